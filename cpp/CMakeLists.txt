@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.21)
+project(jetsmith VERSION 0.1.0 LANGUAGES CXX)
+
+option(JETSMITH_WERROR "Treat compiler warnings as errors" OFF)
+set(JETSMITH_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+include(cmake/FastJet.cmake)
+
+add_library(jetsmith_settings INTERFACE)
+target_compile_features(jetsmith_settings INTERFACE cxx_std_20)
+target_include_directories(jetsmith_settings INTERFACE include src)
+target_include_directories(jetsmith_settings SYSTEM INTERFACE ${FASTJET_INCLUDE_DIR})
+target_link_libraries(jetsmith_settings INTERFACE ${FASTJET_LIBRARY} ${FASTJET_TOOLS_LIBRARY}
+                                                  Threads::Threads)
+# No implicit fused multiply-add: four-momenta must have the same bits on every processor.
+target_compile_options(jetsmith_settings INTERFACE -Wall -Wextra -ffp-contract=off -fno-math-errno
+                       -fno-semantic-interposition $<$<BOOL:${JETSMITH_WERROR}>:-Werror>)
+if(JETSMITH_SANITIZE)
+  target_compile_options(jetsmith_settings INTERFACE -fsanitize=${JETSMITH_SANITIZE} -g1 -O1
+                         -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  target_link_options(jetsmith_settings INTERFACE -fsanitize=${JETSMITH_SANITIZE})
+endif()
+
+file(GLOB_RECURSE plain_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+list(FILTER plain_sources EXCLUDE REGEX "/cpp/src/kernels/")
+
+add_library(jetsmith_plain OBJECT ${plain_sources})
+target_link_libraries(jetsmith_plain PRIVATE jetsmith_settings)
+
+# src/kernels/ is compiled once per instruction set. The linker keeps the first copy of an inline
+# function that it meets, so the objects must stay in this order, from plain to widest.
+set(JETSMITH_OBJECTS $<TARGET_OBJECTS:jetsmith_plain>)
+set(instruction_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND instruction_sets avx2 avx512)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+endif()
+foreach(isa IN LISTS instruction_sets)
+  add_library(jetsmith_${isa} OBJECT ${kernel_sources})
+  target_link_libraries(jetsmith_${isa} PRIVATE jetsmith_settings)
+  target_compile_definitions(jetsmith_${isa} PRIVATE JETSMITH_ISA=${isa})
+  target_compile_options(jetsmith_${isa} PRIVATE ${${isa}_flags})
+  list(APPEND JETSMITH_OBJECTS $<TARGET_OBJECTS:jetsmith_${isa}>)
+endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Library.cmake)
+else()
+  set(JETSMITH_OBJECTS ${JETSMITH_OBJECTS} PARENT_SCOPE)
+endif()

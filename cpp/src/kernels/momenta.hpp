@@ -1,0 +1,66 @@
+// One event or jet in float64 columns: what every kernel starts from.
+#pragma once
+
+#include <jetsmith/four_momentum.hpp>
+#include <jetsmith/particles.hpp>
+
+#include "simd/math.hpp"
+
+namespace jetsmith::JETSMITH_ISA {
+
+/// Where four-momenta lie in the rapidity-azimuth plane.
+struct Positions {
+  Doubles pt_squared, rapidity, phi;
+};
+
+/// Follows FastJet's expression for the rapidity, so that the two round alike.
+JETSMITH_INLINE Positions positions_of(Doubles px, Doubles py, Doubles pz, Doubles energy,
+                                       Doubles phi_origin) {
+  const Doubles pt_squared = px * px + py * py;
+  const Doubles mass_squared = max((energy + pz) * (energy - pz) - pt_squared, Doubles{});
+  const Doubles forward = energy + abs(pz);
+  return {pt_squared, flip_sign(0.5 * log_ratio(forward * forward, pt_squared + mass_squared), pz),
+          wrap_angle(atan2(py, px) - phi_origin)};
+}
+
+/// The particles of one list that have any pT. Every column is padded with zeros to whole vectors.
+class Momenta {
+ public:
+  /// Reads the four-momenta and leaves `spare` free places behind them. Throws InvalidParticle.
+  void load(const ParticleLists& lists, std::size_t list, int spare = 0);
+
+  /// Fills `pt`, `rapidity` and `phi`. φ is measured from the summed momentum, so that a jet never
+  /// meets the seam at ±π.
+  void locate();
+
+  /// The place in the input list of each particle that `load` would throw for.
+  std::vector<int> find_invalid(const ParticleLists& lists, std::size_t list);
+
+  [[nodiscard]] FourMomentum operator[](int i) const { return {px[i], py[i], pz[i], energy[i]}; }
+  [[nodiscard]] FourMomentum sum() const;
+
+  int size = 0;
+  double *px = nullptr, *py = nullptr, *pz = nullptr, *energy = nullptr;
+  double *pt = nullptr, *rapidity = nullptr, *phi = nullptr;
+  std::int64_t* row = nullptr;  ///< each particle's row in the input columns
+  double phi_origin = 0;
+  bool wraps = false;  ///< whether some pair is closer the other way round in φ
+
+ private:
+  bool read(const ParticleLists& lists, std::size_t list, int spare);
+
+  Buffer<double> columns_;
+  Buffer<std::int64_t> rows_;
+};
+
+/// Copies the given rows of a column, and zeros up to a whole vector.
+inline void gather(const Column& column, const std::int64_t* rows, int count, double* to) {
+  if (count > 0) store(to + padded(count) - kLanes, Doubles{});
+  std::visit(
+      [&](auto values) {
+        for (int i = 0; i < count; ++i) to[i] = values[rows[i]];
+      },
+      column);
+}
+
+}  // namespace jetsmith::JETSMITH_ISA

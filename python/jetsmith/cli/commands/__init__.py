@@ -1,0 +1,1 @@
+"""One module per command. Each has a function `command`, and imports heavy code inside it."""

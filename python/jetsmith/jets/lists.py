@@ -1,0 +1,178 @@
+"""The one adapter between Awkward arrays of events or jets and the C++ kernels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import awkward as ak
+import numpy as np
+from awkward.contents import Content, IndexedArray, NumpyArray, RecordArray, RegularArray
+from awkward.index import Index64
+from numpy.typing import NDArray
+
+from jetsmith import _core
+from jetsmith.jets.coordinates import Coordinates, find_coordinates
+from jetsmith.jets.definition import JetInfo, read_info
+from jetsmith.jets.nesting import Nesting, Offsets, make_lists, open_lists, unnest
+from jetsmith.support.names import check_name
+from jetsmith.support.threads import execution
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class ParticleLists:
+    """Flat lists of particles: list i is `records[index[offsets[i]:offsets[i + 1]]]`."""
+
+    offsets: Offsets
+    index: NDArray[np.int64] | None  # None stands for 0, 1, 2, ...
+    records: RecordArray
+    nesting: Nesting
+    jets: RecordArray | None = None  # one record per list, if the lists are jets' constituents
+    behavior: Any = None
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def info(self) -> JetInfo:
+        """What the jets, or else their particles, remember of their origin."""
+        return read_info(self.records if self.jets is None else self.jets)
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        """The row in `records` of every particle, list after list."""
+        return np.arange(self.offsets[-1]) if self.index is None else self.index
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        is_vector = str(self.records.parameter("__record__")).endswith("4D")
+        return find_coordinates(self.records.fields, is_vector=is_vector)
+
+    def column(self, field: str) -> NDArray[Any]:
+        """One field for every row of `records`. Missing values become NaN."""
+        content = self.records.content(check_name("particle field", field, self.records.fields))
+        if isinstance(content, NumpyArray) and content.data.ndim == 1:
+            values = np.asarray(content.data)
+        else:
+            values = ak.to_numpy(content, allow_missing=True)
+        if values.ndim != 1 or values.dtype.kind not in "fiub":
+            raise TypeError(f"the field {field!r} must hold one real number per particle")
+        if isinstance(values, np.ma.MaskedArray):
+            return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+        return values
+
+    @cached_property
+    def core(self) -> _core.Lists:
+        """The same lists as the kernels take them."""
+        found = self.coordinates
+        momentum = [self.column(field) for field in found.fields]
+        if found.longitudinal == "theta":
+            with np.errstate(all="ignore"):
+                momentum[2] = -np.log(np.tan(momentum[2].astype(np.float64) / 2))
+        eta = found.longitudinal in ("eta", "theta")
+        return _core.Lists(
+            self.offsets, self.index, momentum, polar=found.polar, eta=eta, mass=found.mass
+        )
+
+    def compute(self, kernel: Callable[..., Result], *options: Any, threads: int | None) -> Result:
+        """Call `kernel(lists, *options, execution)`, and explain any particle that it refuses."""
+        try:
+            return kernel(self.core, *options, execution(threads))
+        except _core.InvalidParticle as error:
+            raise self.invalid_particle(*error.args) from None
+
+    def invalid_particle(self, number: int, particle: int) -> ValueError:
+        place = "".join(f"[{i}]" for i in self.nesting.locate(number, len(self)))
+        return ValueError(
+            f"particle {particle} of {place or 'the list'} has no valid four-momentum "
+            f"({self.describe(self.offsets[number] + particle)}); "
+            "jetsmith.drop_invalid(particles) drops and counts such particles"
+        )
+
+    def describe(self, position: int) -> str:
+        row = self.rows[position]
+        return ", ".join(f"{f} = {self.column(f)[row]:.6g}" for f in self.coordinates.fields)
+
+    def keep(self, wanted: NDArray[np.bool_]) -> "ParticleLists":
+        """The same lists with only the wanted particles; one flag for each of `rows`."""
+        kept_before = np.concatenate([[0], np.cumsum(wanted)])
+        return replace(self, offsets=kept_before[self.offsets], index=self.rows[wanted])
+
+    def view(self, offsets: Offsets, rows: NDArray[np.int64]) -> Content:
+        """New lists of these particles, with all their fields and without a copy."""
+        return make_lists(offsets, IndexedArray(Index64(rows), self.records))
+
+
+def flatten(array: Any) -> ParticleLists:
+    """Take jets or bare lists of particles at any depth: sliced, masked, reordered or virtual.
+
+    Missing particles are dropped. Missing lists are left out, and `nesting` puts them back.
+    """
+    items, nesting = unnest(array, _is_jets_or_lists)
+    jets = items if _is_jets(items) else None
+    if jets is not None:
+        items, missing = unnest(jets.content("constituents"), _is_jets_or_lists)
+        nesting = replace(nesting, layers=nesting.layers + missing.layers)
+        if missing.layers:
+            jets = ak.Array(jets)[~ak.is_none(jets.content("constituents"))].layout
+            jets = unnest(jets, _is_jets)[0]
+    elif not items.is_list:  # one event or jet, given as a plain sequence of particles
+        items = RegularArray(items, len(items), zeros_length=1)
+        nesting = Nesting(single=True)
+
+    offsets, content = open_lists(items)
+    index = None
+    if content.is_option:
+        content = content.to_IndexedOptionArray64()
+    if content.is_indexed:
+        index, content = np.asarray(content.index.data, dtype=np.int64), content.content
+    lists = ParticleLists(
+        offsets, index, _as_records(content), nesting, jets, getattr(array, "behavior", None)
+    )
+    return _without_missing(lists, has_options=items.content.is_option)
+
+
+def _without_missing(lists: ParticleLists, *, has_options: bool) -> ParticleLists:
+    if has_options:
+        lists = lists.keep(lists.rows >= 0)
+    for field in lists.coordinates.fields:
+        content = lists.records.content(field)
+        if content.is_option:
+            lists = lists.keep(np.asarray(content.mask_as_bool(valid_when=True))[lists.rows])
+    return lists
+
+
+def _as_records(content: Content) -> RecordArray:
+    if content.is_record:
+        return content
+    if content.is_unknown:  # ak.Array([[], []]) has no type, but is plainly empty events
+        empty = NumpyArray(np.empty(0))
+        return RecordArray([empty] * 4, ["pt", "eta", "phi", "mass"])
+    raise TypeError(
+        "expected jets, or lists of particle records such as ak.zip({'pt': ..., 'eta': ..., "
+        f"'phi': ..., 'mass': ...}}), but found {content.form.type}"
+    )
+
+
+def _is_jets(layout: Content) -> bool:
+    return bool(layout.is_record and "constituents" in layout.fields)
+
+
+def _is_jets_or_lists(layout: Content) -> bool:
+    if not layout.is_list:
+        if layout.is_record and not _is_jets(layout):
+            _refuse_record_of_lists(layout)
+        return _is_jets(layout)
+    inner = layout.content
+    while inner.is_option or inner.is_indexed:
+        inner = inner.content
+    return not inner.is_list and not _is_jets(inner)
+
+
+def _refuse_record_of_lists(records: RecordArray) -> None:
+    if "particles" in records.fields:
+        raise TypeError("these are events; pass events.particles, or jets made from them")
+    if records.content(find_coordinates(records.fields).fields[0]).purelist_depth > 1:
+        raise TypeError("this is a record of lists; ak.zip its fields into lists of particles")

@@ -1,0 +1,98 @@
+"""Takes the outer lists and missing values off an array, and puts them back on a result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import awkward as ak
+import numpy as np
+from awkward.contents import (
+    Content,
+    IndexedOptionArray,
+    ListOffsetArray,
+    NumpyArray,
+    RecordArray,
+    RegularArray,
+)
+from awkward.index import Index64
+from numpy.typing import NDArray
+
+Offsets = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """What surrounded a flat sequence of items, outermost first."""
+
+    layers: tuple[Callable[[Content], Content], ...] = ()
+    single: bool = False  # the input was one item, not an array of them
+
+    def restore(self, items: Content | NDArray[Any], *, behavior: Any = None) -> Any:
+        """Arrange one value per item as the items were."""
+        layout = items if isinstance(items, Content) else NumpyArray(items)
+        for layer in reversed(self.layers):
+            layout = layer(layout)
+        array = ak.Array(layout, behavior=behavior)
+        return array[0] if self.single else array
+
+    def locate(self, item: int, count: int) -> list[int]:
+        """Return the subscripts that lead to `item`, one of `count`, in the original array."""
+        numbers = self.restore(np.arange(count))
+        subscripts: list[int] = []
+        while isinstance(numbers, ak.Array):
+            found = ak.fill_none(numbers == item, False, axis=None)
+            while found.ndim > 1:
+                found = ak.any(found, axis=-1)
+            subscripts.append(int(ak.argmax(found)))
+            numbers = numbers[subscripts[-1]]
+        return subscripts
+
+
+def unnest(array: Any, is_item: Callable[[Content], bool]) -> tuple[Content, Nesting]:
+    """Descend to the first node that `is_item` accepts, leaving missing items out."""
+    layout = ak.to_layout(array, allow_record=True, regulararray=True)
+    single = isinstance(layout, ak.record.Record)
+    if single:
+        layout = layout.array[layout.at : layout.at + 1]
+    layers: list[Callable[[Content], Content]] = []
+    while not is_item(layout):
+        if layout.is_option:
+            layers.append(_missing(np.asarray(layout.mask_as_bool(valid_when=True))))
+            layout = layout.project()
+        elif layout.is_indexed:
+            layout = layout.project()
+        elif layout.is_list:
+            offsets, content = open_lists(layout)
+            layers.append(_lists(offsets, layout.size if layout.is_regular else None))
+            layout = content
+        else:
+            break
+    return layout, Nesting(tuple(layers), single)
+
+
+def open_lists(lists: Content) -> tuple[Offsets, Content]:
+    """Return offsets that start at zero, and exactly the content that they span."""
+    packed = lists.to_ListOffsetArray64(True)
+    offsets = np.asarray(packed.offsets.data)
+    return offsets, packed.content[: offsets[-1]]
+
+
+def make_lists(offsets: Offsets, content: Content | NDArray[Any]) -> Content:
+    inner = content if isinstance(content, Content) else NumpyArray(content)
+    return ListOffsetArray(Index64(offsets), inner)
+
+
+def make_records(fields: dict[str, Any], length: int, **parameters: Any) -> RecordArray:
+    contents = [f if isinstance(f, Content) else NumpyArray(f) for f in fields.values()]
+    return RecordArray(contents, list(fields), length=length, parameters=parameters or None)
+
+
+def _lists(offsets: Offsets, size: int | None) -> Callable[[Content], Content]:
+    if size is not None:
+        return lambda content: RegularArray(content, size, zeros_length=len(offsets) - 1)
+    return lambda content: make_lists(offsets, content)
+
+
+def _missing(present: NDArray[np.bool_]) -> Callable[[Content], Content]:
+    index = Index64(np.where(present, np.cumsum(present) - 1, -1))
+    return lambda content: IndexedOptionArray.simplified(index, content)

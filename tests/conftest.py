@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from jetsmith import _core
+
+PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public test files, which lies beside the checkout."""
+    if not PUBLIC_DATA.is_dir():
+        reason = f"the public test files are not at {PUBLIC_DATA}"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return PUBLIC_DATA
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def instruction_set(request, monkeypatch):
+    """Runs a test once on each vector path."""
+    if request.param not in _core.instruction_sets():
+        pytest.skip(f"this processor has no {request.param}")
+    monkeypatch.setenv("JETSMITH_SIMD", request.param)
+    return request.param
