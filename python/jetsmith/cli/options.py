@@ -1,0 +1,25 @@
+"""The options that several commands share. They are the keywords of `execute`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
+Threads = Annotated[
+    int | None,
+    Option(metavar="N", help="Threads in this process, or in each worker. [default: all cores]"),
+]
+Workers = Annotated[int | None, Option(metavar="N", help="Compute in N local processes.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Compute on the Dask cluster at this address.")
+]
+Shard = Annotated[
+    str | None,
+    Option(metavar="I/N", help="Do share I of N, counted from 0, for `jetsmith merge`."),
+]
+SkipBadFiles = Annotated[
+    bool,
+    Option("--skip-bad-files", help="Leave out unreadable inputs, and list them in the output."),
+]
