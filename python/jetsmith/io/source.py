@@ -1,0 +1,286 @@
+"""An open input file, and `jetsmith.read` on top of it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import awkward as ak
+import numpy as np
+
+from jetsmith.io.columns import Jagged, Records, to_layout
+from jetsmith.io.description import read_description
+from jetsmith.io.errors import Unsuitable
+from jetsmith.io.finishing import Finisher
+from jetsmith.io.identity import event_ids
+from jetsmith.io.kinematics import doubles
+from jetsmith.io.layouts import Fields, recognise
+from jetsmith.io.paths import Inputs, expand_inputs
+from jetsmith.io.request import Request, resolve
+from jetsmith.io.settings import InputSettings
+from jetsmith.io.tables import Chunk, Table, open_table
+from jetsmith.jets.records import VECTOR_BEHAVIOR
+from jetsmith.support.names import check_name
+
+_HEADER_TYPES = {"weight": np.float64, "run": np.int64, "lumi": np.int64, "event": np.uint64}
+
+
+class Source:
+    """One input file. Any number of threads may read from it at once.
+
+    Attributes
+    ----------
+    path, entries
+        The file as it was named, and its number of entries.
+    layout
+        The kind of file, in words.
+    fingerprint
+        16 hexadecimal digits that follow the content, not the name.
+    chunk_size
+        A good number of entries to read at a time.
+    """
+
+    def __init__(self, table: Table, settings: InputSettings, stored: str | None) -> None:
+        self.path, self.entries, self.fingerprint = table.path, table.entries, table.fingerprint
+        self.table = table
+        self._settings = settings
+        self._prefers_jets = stored is not None
+        self._requests: dict[tuple[str, ...] | None, Request] = {}
+        with self._naming_the_file():
+            self.reader = recognise(table, settings, stored)
+            self._header_branches = {
+                field: check_name("branch", branch, table.names)
+                for field in _HEADER_TYPES
+                if (branch := getattr(settings, field)) is not None
+            }
+        self.layout, self.chunk_size = self.reader.name, self.reader.chunk_size
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.table.close()
+
+    @cached_property
+    def holds(self) -> Fields:
+        """Each collection that can be read, with its fields other than the momentum."""
+        with self._naming_the_file():
+            held = self.reader.list_fields()
+        if self._lends_constituents(held):
+            return {"particles": held["jets.constituents"]} | held
+        return held
+
+    @property
+    def only_jets(self) -> bool:
+        """Whether the file lacks whole events to cluster."""
+        with self._naming_the_file():
+            return "particles" not in self.holds or self.reader.only_constituents
+
+    def check(self, fields: Iterable[str] | None = None) -> None:
+        """Raise ValueError if `read` cannot give these fields."""
+        self._request(fields)
+
+    def read(self, start: int, stop: int, fields: Iterable[str] | None = None) -> ak.Array:
+        """Return the events from entry `start` up to `stop`. See `jetsmith.read` for `fields`."""
+        if not 0 <= start <= stop <= self.entries:
+            raise ValueError(f"{self.path} has {self.entries} entries, so no range {start}:{stop}")
+        request = self._request(fields)
+        with self._naming_the_file():
+            events = self._events(Chunk(self.table, start, stop), request)
+        return ak.Array(to_layout(Records(events)), behavior=VECTOR_BEHAVIOR)
+
+    def _events(self, chunk: Chunk, request: Request) -> dict[str, Any]:
+        events = self._header(chunk)
+        wanted = request.collections
+        finisher = Finisher(self._settings, events["entry"])
+        for name in (name for name in wanted if "." not in name):
+            if name == "particles":
+                events[name] = finisher.particles(self._particles(chunk, wanted))
+            elif name == "jets" or f"{name}.constituents" in self.holds:
+                jets = self.reader.read(name, chunk, wanted)
+                keep = f"{name}.constituents" in wanted
+                events[name] = finisher.jets(jets, keep_constituents=keep)
+            else:
+                events[name] = self.reader.read(name, chunk, wanted)
+        for name in request.branches:
+            if name not in events:
+                events[name] = self.reader.event_branch(chunk, name)
+        if self._settings.drop_invalid:
+            events["dropped"] = finisher.dropped
+        return events
+
+    def _header(self, chunk: Chunk) -> dict[str, Any]:
+        stored = self.reader.header(chunk)
+        for field, branch in self._header_branches.items():
+            column = chunk[branch]
+            stored[field] = column.firsts(np.nan) if isinstance(column, Jagged) else column
+        entries = np.arange(chunk.start, chunk.stop)
+        ids = stored["id"] if "id" in stored else event_ids(self.fingerprint, entries)
+        weights = doubles(stored.get("weight", np.ones(len(chunk))))
+        if not np.isfinite(weights).all():
+            entry = entries[np.argmin(np.isfinite(weights))]
+            raise Unsuitable(f"entry {entry} has the weight {weights[entry - chunk.start]}")
+        numbers = {f: stored[f].astype(kind) for f, kind in _HEADER_TYPES.items() if f in stored}
+        return {"entry": entries, "id": ids} | {"weight": weights} | numbers
+
+    def _lends_constituents(self, held: Fields) -> bool:
+        return "particles" not in held and "jets.constituents" in held and self.reader.one_jet
+
+    def _particles(self, chunk: Chunk, wanted: Fields) -> Jagged:
+        if not self.reader.one_jet:
+            return self.reader.read("particles", chunk, wanted)
+        jets = self.reader.read(
+            "jets", chunk, {"jets": [], "jets.constituents": wanted["particles"]}
+        )
+        constituents = jets.values.fields["constituents"]
+        return Jagged(constituents.offsets[jets.offsets], constituents.values)
+
+    def _request(self, fields: Iterable[str] | None) -> Request:
+        key = None if fields is None else (fields,) if isinstance(fields, str) else tuple(fields)
+        if key not in self._requests:
+            names, held = self._usual_fields() if key is None else key, self.holds
+            with self._naming_the_file():
+                self._requests[key] = self._resolve(names, held)
+        return self._requests[key]
+
+    def _resolve(self, names: Iterable[str], held: Fields) -> Request:
+        try:
+            request = resolve(names, held, self.table.names)
+        except Unsuitable as error:
+            hint = "" if held else " in a known layout"
+            raise Unsuitable(f"{error}{hint} (`jetsmith inspect` shows what it holds)") from None
+        for name in request.branches:
+            if self.table.depth(name) is None:
+                raise Unsuitable(f"the branch {name!r} does not hold numbers")
+        wants_particles = "particles" in request.collections and not self._settings.recluster
+        if wants_particles and self.reader.only_constituents:
+            raise Unsuitable(
+                "the file holds only the constituents of its jets, so clustering them again would "
+                f'miss particles; use its own jets (stored = "{self.reader.jet_name}"), or set '
+                "recluster = true under [input] to cluster them all the same"
+            )
+        return request
+
+    def _usual_fields(self) -> list[str]:
+        held = self.holds
+        has_particles = "particles" in held and (self._settings.recluster or not self.only_jets)
+        if "jets" in held and (self._prefers_jets or not has_particles):
+            collections = [name for name in held if name.partition(".")[0] == "jets"]
+        else:
+            collections = ["particles"]
+        names = list(collections)
+        for name in collections:
+            names += [f"{name}.{f}" for f in self.reader.usual_fields(name, held.get(name, []))]
+        return names + self.reader.usual_extras()
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            # Invalid numbers pass through the arithmetic, and are reported by what checks them.
+            with np.errstate(all="ignore"):
+                yield
+        except ValueError as error:
+            if str(error).startswith(self.path):
+                raise
+            raise Unsuitable(f"{self.path}: {error}") from error
+
+
+def open_source(
+    path: str | os.PathLike[str], settings: InputSettings | None = None, stored: str | None = None
+) -> Source:
+    """Open one file and recognise its layout.
+
+    Parameters
+    ----------
+    path
+        A path or URL.
+    settings
+        The `[input]` table.
+    stored
+        The collection to give as `jets`, such as "FatJet".
+
+    Raises
+    ------
+    BadFile
+        If the file is missing, corrupt, truncated or holds no tree.
+    ValueError
+        If the settings do not fit the file.
+    """
+    settings = settings or InputSettings()
+    with ExitStack() as on_failure:
+        table = on_failure.enter_context(closing(open_table(os.fspath(path), settings.tree)))
+        source = Source(table, settings, stored)
+        on_failure.pop_all()
+    return source
+
+
+def read(
+    inputs: Inputs,
+    *,
+    fields: Iterable[str] | None = None,
+    stored: str | None = None,
+    chunk_size: int | None = None,
+    **settings: Any,
+) -> Iterator[ak.Array]:
+    """Read events from files, a chunk at a time.
+
+    Parameters
+    ----------
+    inputs
+        Paths, globs, list files or URLs. Each file's layout is recognised from its content.
+    fields
+        What to read. "particles", "jets" and "jets.constituents" give the momentum, and
+        "particles.charge" or "particles.*" add fields. Other collections ("truth", "partons",
+        "jets.vertices") come whole. Any other name is a branch of the event. The default is the
+        particles, or the stored jets if `stored` is given or the file has no whole events.
+    stored
+        The file's collection to give as `jets`, such as "FatJet".
+    chunk_size
+        The most entries in a chunk; by default what suits the layout.
+    **settings
+        See `jetsmith.io.InputSettings`.
+
+    Yields
+    ------
+    ak.Array
+        Events with `entry`, `id` and `weight`, with `run`, `lumi` and `event` where the file has
+        them, and with the `fields`. Momenta are in GeV. A chunk never spans two files.
+
+    Examples
+    --------
+    >>> for events in read("events.root", stored="FatJet"):  # doctest: +SKIP
+    ...     print(events.jets.constituents.pt)
+    """
+    parsed = InputSettings.parse(settings)
+    if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
+        raise ValueError(f"chunk_size must be a positive integer, not {chunk_size!r}")
+    names = fields if fields is None or isinstance(fields, str) else tuple(fields)
+    return _chunks(expand_inputs(inputs), parsed, stored, names, chunk_size)
+
+
+def _chunks(
+    paths: list[str],
+    settings: InputSettings,
+    stored: str | None,
+    fields: Iterable[str] | None,
+    chunk_size: int | None,
+) -> Iterator[ak.Array]:
+    for path in paths:
+        with open_source(path, settings, stored) as source:
+            step = chunk_size or source.chunk_size
+            for start in range(0, source.entries, step):
+                yield source.read(start, min(start + step, source.entries), fields)
+
+
+def read_provenance(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Return what a file written by jetsmith says of how it was made."""
+    with closing(open_table(os.fspath(path), None)) as table:
+        description = read_description(table)
+    if description is None:
+        raise Unsuitable(f"{path} was not written by jetsmith")
+    return description.provenance

@@ -1,0 +1,36 @@
+"""One module per container. Which one a file is, its first bytes say."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import IO
+
+from jetsmith.io.errors import BadFile, blaming
+from jetsmith.io.paths import is_url
+from jetsmith.io.tables.base import Chunk, Table
+
+__all__ = ["Chunk", "Table", "open_bytes", "open_table"]
+
+_MODULES = {
+    b"root": "root",
+    b"PAR1": "parquet",
+}
+
+
+def open_bytes(path: str) -> IO[bytes]:
+    if is_url(path):
+        remote: IO[bytes] = import_module("fsspec").open(path, block_size=1 << 16).open()
+        return remote
+    return Path(path).open("rb")
+
+
+def open_table(path: str, tree: str | None) -> Table:
+    with blaming(path):
+        with open_bytes(path) as file:
+            start = file.read(256).lstrip()
+        for signature, module in _MODULES.items():
+            if start.startswith(signature):
+                table: Table = import_module(f"{__name__}.{module}").open_table(path, tree)
+                return table
+    if not start:
+        raise BadFile(path, "the file is empty")
+    raise BadFile(path, "this is not a ROOT, Parquet, HepMC, HDF5 or npz file")

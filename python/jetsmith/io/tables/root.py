@@ -1,0 +1,137 @@
+"""ROOT files: TTrees and RNTuples."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from itertools import accumulate
+from threading import Lock
+from typing import Any
+
+import uproot
+
+from jetsmith.io.columns import Column, from_layout
+from jetsmith.io.errors import BadFile, Unsuitable
+from jetsmith.io.identity import fingerprint_of
+from jetsmith.io.tables import baskets
+from jetsmith.io.tables.base import DESCRIPTION_KEY, Blocks, Table
+from jetsmith.support.names import unknown_name
+
+_USUAL_TREES = ("Events", "Delphes", "CollectionTree", "EventData", "Jets", "tree")
+_TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
+
+
+def open_table(path: str, tree: str | None) -> Table:
+    with ExitStack() as on_failure:
+        # In a dict, uproot does not split the path at a colon.
+        directory = on_failure.enter_context(uproot.open({path: None}, array_cache=None))
+        size, expected = directory.file.source.num_bytes, directory.file.fEND
+        if size < expected:
+            raise BadFile(path, f"the file is truncated: it has {size} of {expected} bytes")
+        name = _choose_tree(path, directory.classnames(cycle=False), tree)
+        is_tree = isinstance(directory[name], uproot.TTree)
+        table = (TreeTable if is_tree else NTupleTable)(path, directory, name)
+        on_failure.pop_all()
+    return table
+
+
+def _choose_tree(path: str, classes: Mapping[str, str], wanted: str | None) -> str:
+    trees = [name for name, kind in classes.items() if kind in _TREE_CLASSES]
+    if not trees:
+        raise BadFile(path, "the file holds no TTree or RNTuple")
+    if wanted is not None:
+        if wanted not in trees:
+            raise Unsuitable(f"{path}: {unknown_name('tree', wanted, trees)}")
+        return wanted
+    candidates = [name for name in _USUAL_TREES if name in trees][:1] or trees
+    if len(candidates) > 1:
+        raise Unsuitable(f"{path} holds several trees; set tree to one of: {', '.join(trees)}")
+    return candidates[0]
+
+
+class _RootTable(Table):
+    kind: str
+
+    def __init__(self, path: str, directory: Any, name: str) -> None:
+        self.path = path
+        self.container = f"{self.kind} {name}"
+        self._file = directory.file
+        self._tree = directory[name]
+        self.entries = int(self._tree.num_entries)
+        # A file keeps its UUID when it is updated, but not its size.
+        self.fingerprint = fingerprint_of(self._file.uuid, self._file.fEND, name, self.entries)
+        if DESCRIPTION_KEY in directory:
+            self.description = str(directory[DESCRIPTION_KEY])
+        self.names = self._leaves = self._find_leaves()
+        self._blocks: dict[str, Blocks] = {}
+        self._lock = Lock()
+
+    def _find_leaves(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _open_blocks(self, leaf: Any) -> Blocks:
+        raise NotImplementedError
+
+    def _no_entries(self, leaf: Any) -> Column:
+        column: Column = from_layout(leaf.array(entry_stop=0).layout)
+        return column
+
+    def read(self, name: str, start: int, stop: int) -> Mapping[str, Column]:
+        with self._lock:
+            if start == stop:
+                return {name: self._no_entries(self._leaves[name])}
+            if name not in self._blocks:
+                self._blocks[name] = self._open_blocks(self._leaves[name])
+        return {name: self._blocks[name].read(start, stop)}
+
+    def close(self) -> None:
+        self._file.close()
+        self._blocks.clear()
+
+
+class TreeTable(_RootTable):
+    kind = "TTree"
+
+    def _find_leaves(self) -> dict[str, Any]:
+        leaves: dict[str, Any] = {}
+        pending = list(self._tree.branches)
+        for branch in pending:
+            pending.extend(branch.branches)
+            if not branch.branches:
+                # Delphes can write two branches of one name; the first is the usual one.
+                leaves.setdefault(branch.name.partition("[")[0], branch)
+        return leaves
+
+    def depth(self, name: str) -> int | None:
+        return baskets.depth_of(self._leaves[name])
+
+    def _open_blocks(self, leaf: Any) -> Blocks:
+        return Blocks(leaf.entry_offsets, baskets.decoder(leaf))
+
+    def _no_entries(self, leaf: Any) -> Column:
+        return baskets.no_references() if baskets.is_references(leaf) else super()._no_entries(leaf)
+
+
+class NTupleTable(_RootTable):
+    kind = "RNTuple"
+
+    def _find_leaves(self) -> dict[str, Any]:
+        # uproot's own keys() takes seconds on NanoAOD: it is quadratic in the number of fields.
+        named = {field.path: field for field in self._tree.all_fields if field.path is not None}
+        parents = {path.rpartition(".")[0] for path in named}
+        return {
+            path.replace(":", "."): field
+            for path, field in named.items()
+            if path not in parents and not path.startswith("_collection")
+        }
+
+    def depth(self, name: str) -> int | None:
+        with self._lock:
+            try:
+                form, _ = self._leaves[name].to_akform()
+            except NotImplementedError:
+                return None
+        return baskets.depth_of_form(form, through_records=True)
+
+    def _open_blocks(self, leaf: Any) -> Blocks:
+        sizes = (cluster.num_entries for cluster in self._tree.cluster_summaries)
+        edges = list(accumulate(sizes, initial=0))
+        return Blocks(edges, lambda at: from_layout(leaf.array(edges[at], edges[at + 1]).layout))
