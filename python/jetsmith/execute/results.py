@@ -1,6 +1,7 @@
 """Results as bytes, and the stored results of a job in their order."""
 
 import json
+import math
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ _INDEX_LENGTH = struct.Struct("<Q")
 
 
 def encode(result: Result) -> bytes:
-    """A JSON index, then each array's buffers, compressed."""
+    """A JSON index, and then the arrays' buffers, compressed."""
     blocks: list[Any] = []
 
     def add(array: NDArray[Any]) -> list[Any]:
@@ -39,19 +40,24 @@ def encode(result: Result) -> bytes:
         else:
             index[name] = {"value": value}
     text = json.dumps(index).encode()
-    whole = b"".join([_INDEX_LENGTH.pack(len(text)), text, *blocks])
-    return bytes(cramjam.zstd.compress(whole, level=-1))
+    arrays: Any = cramjam.zstd.compress(b"".join(blocks), level=-1)
+    return b"".join([_INDEX_LENGTH.pack(len(text)), text, arrays])
+
+
+def _split(data: bytes) -> tuple[dict[str, Any], Any]:
+    end = _INDEX_LENGTH.size + _INDEX_LENGTH.unpack_from(data)[0]
+    return json.loads(data[_INDEX_LENGTH.size : end]), memoryview(data)[end:]
 
 
 def decode(data: bytes) -> Result:
     """The inverse of `encode`. Awkward arrays come back without behaviours."""
-    whole = memoryview(cramjam.zstd.decompress(data))
-    position = _INDEX_LENGTH.size + _INDEX_LENGTH.unpack_from(whole)[0]
-    index = json.loads(bytes(whole[_INDEX_LENGTH.size : position]))
+    index, arrays = _split(data)
+    whole = memoryview(cramjam.zstd.decompress(arrays))
+    position = 0
 
     def take(dtype: str, shape: list[int]) -> NDArray[Any]:
         nonlocal position
-        count = int(np.prod(shape, dtype=np.int64))
+        count = math.prod(shape)
         array = np.frombuffer(whole, dtype, count, position).reshape(shape).copy()  # now aligned
         position += array.nbytes
         return array
@@ -83,6 +89,13 @@ class Results:
     def failures(self) -> list[tuple[Unit, Failure]]:
         """The units that iteration leaves out."""
         return [(u, Failure(r.read().decode())) for u, r in self.stored if r.failed]
+
+    def without_arrays(self) -> Iterator[tuple[Unit, Result]]:
+        """Like iteration, but quick: only the JSON values."""
+        for unit, record in self.stored:
+            if not record.failed:
+                index, _ = _split(record.read())
+                yield unit, {name: item["value"] for name, item in index.items() if "value" in item}
 
     def __iter__(self) -> Iterator[tuple[Unit, Result]]:
         for number, (unit, record) in enumerate(self.stored, 1):
