@@ -18,9 +18,13 @@ class Tasks {
 
   /// The next task that no thread has taken; nothing once all are taken or one has failed.
   [[nodiscard]] std::optional<std::size_t> next();
+  /// For long tasks: lets Ctrl-C through, and throws if the call has failed on another thread.
+  void checkpoint();
   [[nodiscard]] std::size_t current() const { return current_; }
 
  private:
+  void poll();
+
   Shared& shared_;
   const std::function<void()>* poll_;
   std::chrono::steady_clock::time_point last_poll_ = std::chrono::steady_clock::now();

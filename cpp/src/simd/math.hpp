@@ -80,7 +80,7 @@ JETSMITH_INLINE Doubles pow(Doubles x, double exponent) {
 
 /// ΔR^beta from ΔR².
 JETSMITH_INLINE Doubles angle_power(Doubles squared, double beta) {
-  return beta == 1.0 ? sqrt(squared) : beta == 2.0 ? squared : pow(squared, beta / 2);
+  return beta == 1.0 ? quick_sqrt(squared) : beta == 2.0 ? squared : pow(squared, beta / 2);
 }
 
 struct SineCosine {

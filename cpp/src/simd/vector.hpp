@@ -133,6 +133,21 @@ JETSMITH_INLINE V multiply_add(V a, V b, V c) {
   return a * b + c;
 }
 
+/// √x to about 1e-15 for x ≥ 0, sooner than `sqrt` where the processor can estimate 1 / √x.
+JETSMITH_INLINE Doubles quick_sqrt(Doubles x) {
+#if defined(__AVX512F__)
+  const Doubles estimate = _mm512_rsqrt14_pd(max(x, broadcast(1e-300)));
+  const Doubles root = x * estimate;
+  // root / √(1 − error), to third order in an error below 2⁻¹³.
+  const Doubles error = multiply_add(-root, estimate, broadcast(1.0));
+  const Doubles series = multiply_add(
+      multiply_add(error, broadcast(5.0 / 16), broadcast(3.0 / 8)), error, broadcast(0.5));
+  return multiply_add(root * error, series, root);
+#else
+  return sqrt(x);
+#endif
+}
+
 JETSMITH_INLINE Bits to_bits(Doubles x) { return std::bit_cast<Bits>(x); }
 JETSMITH_INLINE Doubles from_bits(Bits x) { return std::bit_cast<Doubles>(x); }
 
