@@ -1,0 +1,121 @@
+"""The hard process: its outgoing partons, the cuts on them, and very central events."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from jetsmith.sim.sample import Sample
+
+# Narrower windows in η are filled by moving the events found in this one.
+WIDE_ETA = 0.5
+_MOST_VETOES = 300_000
+_FIRST_INCOMING, _FIRST_OUTGOING = 3, 5  # places in Pythia's record of the hard process
+
+
+def outgoing(process: Any) -> list[int]:
+    """The places of the outgoing partons. A lone resonance is replaced by its decay products."""
+    places = range(_FIRST_OUTGOING, process.size())
+    mother = _FIRST_INCOMING
+    while True:
+        found = [place for place in places if process[place].mother1() == mother]
+        if len(found) != 1 or process[found[0]].isFinal():
+            return found
+        mother = found[0]
+
+
+def eta_limit(sample: Sample) -> float:
+    return sample.max_abs_eta or sample.definition.max_abs_eta
+
+
+def needs_centering(sample: Sample) -> bool:
+    return sample.definition.flavor is not None and eta_limit(sample) < WIDE_ETA
+
+
+class Cuts:
+    """Decides which hard processes are showered."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._max_eta = WIDE_ETA if needs_centering(sample) else eta_limit(sample)
+        self._vetoes = 0
+
+    def vetoes(self, process: Any) -> bool:
+        self._vetoes = 0 if self._accepts(process) else self._vetoes + 1
+        if self._vetoes > _MOST_VETOES:
+            raise ValueError(
+                f"none of {_MOST_VETOES:,} hard processes in a row passed the cuts; "
+                "check min_pt, max_pt, max_abs_eta and leptons against the process and its mass"
+            )
+        return self._vetoes > 0
+
+    def in_pt_range(self, pt: float) -> bool:
+        return self._sample.lowest_pt <= pt <= (self._sample.max_pt or math.inf)
+
+    def _accepts(self, process: Any) -> bool:
+        flavor = self._sample.definition.flavor
+        for place in outgoing(process):
+            parton = process[place]
+            if abs(parton.eta()) > self._max_eta or not self.in_pt_range(parton.pT()):
+                return False
+            if flavor not in (None, parton.idAbs()):
+                return False
+        if self._sample.leptons is None:
+            return True
+        codes = [process[place].idAbs() for place in range(_FIRST_OUTGOING, process.size())]
+        return codes.count(11) + codes.count(13) == self._sample.leptons
+
+
+def make_hooks(module: Any, cuts: Cuts, **methods: Callable[..., Any]) -> Any:
+    """Pythia's UserHooks for `cuts`, with any further `methods`."""
+    methods["canVetoProcessLevel"] = lambda _: True
+    methods["doVetoProcessLevel"] = lambda _, process: cuts.vetoes(process)
+    return type("Hooks", (module.UserHooks,), methods)()
+
+
+def make_central_source(module: Any, sample: Sample, wide: Any) -> Any:
+    """Les Houches events with both quarks inside a narrow window in η.
+
+    `wide` is a Pythia that makes hard processes within `WIDE_ETA`. Over the narrow window the
+    cross section is flat in both η, so they are drawn again, at a fixed pT or resonance mass.
+    """
+    beam_energy = wide.parm("Beams:eCM") / 2
+
+    def set_init(source: Any) -> bool:
+        source.setBeamA(2212, beam_energy)
+        source.setBeamB(2212, beam_energy)
+        source.setStrategy(3)  # unweighted events
+        source.addProcess(1)
+        return True
+
+    def set_event(source: Any, _process: int = 0) -> bool:
+        while not (wide.next() and _write_centered(source, sample, wide)):
+            pass
+        return True
+
+    return type("Central", (module.LHAup,), {"setInit": set_init, "setEvent": set_event})()
+
+
+def _write_centered(source: Any, sample: Sample, wide: Any) -> bool:
+    process, info = wide.process, wide.infoPython()
+    quarks = [process[place] for place in outgoing(process)]
+    etas = [eta_limit(sample) * (2 * wide.rndm.flat() - 1) for _ in quarks]
+    resonance = sample.definition.resonance
+    pt = info.mHat() / (2 * math.cosh((etas[0] - etas[1]) / 2)) if resonance else quarks[0].pT()
+    if not Cuts(sample).in_pt_range(pt):
+        return False
+
+    source.setProcess(1, 1.0, process.scale(), info.alphaEM(), info.alphaS())
+    forward, backward = (pt / 2 * sum(math.exp(side * eta) for eta in etas) for side in (1, -1))
+    for place, pz in ((_FIRST_INCOMING, forward), (_FIRST_INCOMING + 1, -backward)):
+        parton = process[place]
+        source.addParticle(parton.id(), -1, 0, 0, parton.col(), parton.acol(), 0, 0, pz, abs(pz), 0)
+    mothers = (1, 2)
+    if resonance:
+        momentum = (0, 0, forward - backward, forward + backward)
+        source.addParticle(resonance, 2, *mothers, 0, 0, *momentum, info.mHat())
+        mothers = (3, 3)
+    for quark, eta in zip(quarks, etas, strict=True):
+        direction = (math.cos(quark.phi()), math.sin(quark.phi()), math.sinh(eta), math.cosh(eta))
+        momentum = tuple(pt * component for component in direction)
+        source.addParticle(quark.id(), 1, *mothers, quark.col(), quark.acol(), *momentum, 0)
+    return True
