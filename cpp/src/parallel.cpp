@@ -72,7 +72,8 @@ void run_tasks(std::size_t count, const Execution& execution,
   std::vector<std::future<void>> others;
   others.reserve(threads);
   try {
-    while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work, nullptr));
+    while (others.size() + 1 < threads)
+      others.push_back(std::async(std::launch::async, work, nullptr));
   } catch (const std::system_error&) {
     // Batch slots often limit the number of threads; those that started share the work.
   }

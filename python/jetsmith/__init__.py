@@ -4,7 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jetsmith.io import read as read
+    from jetsmith.jets.clustering import cluster as cluster
+    from jetsmith.jets.grooming import soft_drop as soft_drop
+    from jetsmith.jets.grooming import trim as trim
+    from jetsmith.jets.images import images as images
     from jetsmith.jets.invalid import drop_invalid as drop_invalid
+    from jetsmith.jets.lund import lund_plane as lund_plane
+    from jetsmith.jets.observables import observe as observe
+    from jetsmith.jets.pileup import median_density as median_density
+    from jetsmith.jets.pileup import soft_killer as soft_killer
+    from jetsmith.jets.selection import match as match
+    from jetsmith.jets.selection import remove_overlap as remove_overlap
+    from jetsmith.jets.selection import select as select
 
 __version__ = "0.1.0"
 
@@ -15,10 +27,12 @@ _HOMES = {
     "images": "jets.images",
     "lund_plane": "jets.lund",
     "match": "jets.selection",
+    "median_density": "jets.pileup",
     "observe": "jets.observables",
     "remove_overlap": "jets.selection",
     "select": "jets.selection",
     "soft_drop": "jets.grooming",
+    "soft_killer": "jets.pileup",
     "trim": "jets.grooming",
     "read": "io",
     "generate": "sim",

@@ -1,7 +1,7 @@
 import pytest
+
 from execute.loopback import dask_client
 from execute.toy_job import Squares
-
 from jetsmith.execute import execute
 
 

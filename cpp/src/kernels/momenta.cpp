@@ -45,9 +45,9 @@ JETSMITH_INLINE Doubles make_cartesian(Coordinates from, Doubles& x, Doubles& y,
 }  // namespace
 
 /// Leaves a verdict for each particle in `pt`, and returns whether all are usable.
-bool Momenta::read(const ParticleLists& lists, std::size_t list, int spare) {
+bool Momenta::read(const ParticleLists& lists, std::size_t list) {
   size = lists.length(list);
-  const int stride = padded(size + spare) + kLanes;
+  const int stride = padded(size) + kLanes;
   double* next = columns_.reserve(7 * stride);
   for (double** column : {&px, &py, &pz, &energy, &pt, &rapidity, &phi}) {
     *column = std::exchange(next, next + stride);
@@ -75,8 +75,8 @@ bool Momenta::read(const ParticleLists& lists, std::size_t list, int spare) {
   return reduce_max(worst) == kUsable;
 }
 
-void Momenta::load(const ParticleLists& lists, std::size_t list, int spare) {
-  if (read(lists, list, spare)) return;
+void Momenta::load(const ParticleLists& lists, std::size_t list) {
+  if (read(lists, list)) return;
   int kept = 0;
   for (int i = 0; i < size; ++i) {
     if (pt[i] == kInvalid) throw InvalidParticle(list, i);
@@ -90,7 +90,7 @@ void Momenta::load(const ParticleLists& lists, std::size_t list, int spare) {
 
 std::vector<int> Momenta::find_invalid(const ParticleLists& lists, std::size_t list) {
   std::vector<int> invalid;
-  if (read(lists, list, 0)) return invalid;
+  if (read(lists, list)) return invalid;
   for (int i = 0; i < size; ++i) {
     if (pt[i] == kInvalid) invalid.push_back(i);
   }
@@ -110,7 +110,7 @@ void Momenta::locate() {
   using JETSMITH_ISA::load;
   const FourMomentum total = sum();
   phi_origin = total.pt_squared() > 0 ? atan2(broadcast(total.py), broadcast(total.px))[0] : 0.0;
-  Doubles lowest{}, highest{};
+  Doubles lowest{}, highest{}, most_forward{};
   for (int i = 0; i < size; i += kLanes) {
     const Positions at = positions_of(load(px + i), load(py + i), load(pz + i), load(energy + i),
                                       broadcast(phi_origin));
@@ -121,7 +121,9 @@ void Momenta::locate() {
     store(phi + i, azimuth);
     lowest = min(lowest, azimuth);
     highest = max(highest, azimuth);
+    most_forward = max(most_forward, abs(load(rapidity + i)));
   }
+  most_abs_rapidity = reduce_max(most_forward);
   wraps = reduce_max(highest) - reduce_min(lowest) > 0.99 * kPi;
 }
 

@@ -4,6 +4,7 @@
 #include <jetsmith/four_momentum.hpp>
 #include <jetsmith/particles.hpp>
 
+#include "history.hpp"
 #include "simd/math.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
@@ -26,8 +27,8 @@ JETSMITH_INLINE Positions positions_of(Doubles px, Doubles py, Doubles pz, Doubl
 /// The particles of one list that have any pT. Every column is padded with zeros to whole vectors.
 class Momenta {
  public:
-  /// Reads the four-momenta and leaves `spare` free places behind them. Throws InvalidParticle.
-  void load(const ParticleLists& lists, std::size_t list, int spare = 0);
+  /// Reads the four-momenta. Throws InvalidParticle.
+  void load(const ParticleLists& lists, std::size_t list);
 
   /// Fills `pt`, `rapidity` and `phi`. φ is measured from the summed momentum, so that a jet never
   /// meets the seam at ±π.
@@ -37,6 +38,7 @@ class Momenta {
   std::vector<int> find_invalid(const ParticleLists& lists, std::size_t list);
 
   [[nodiscard]] FourMomentum operator[](int i) const { return {px[i], py[i], pz[i], energy[i]}; }
+  [[nodiscard]] MomentumColumns columns() const { return {size, px, py, pz, energy}; }
   [[nodiscard]] FourMomentum sum() const;
 
   int size = 0;
@@ -44,10 +46,11 @@ class Momenta {
   double *pt = nullptr, *rapidity = nullptr, *phi = nullptr;
   std::int64_t* row = nullptr;  ///< each particle's row in the input columns
   double phi_origin = 0;
+  double most_abs_rapidity = 0;
   bool wraps = false;  ///< whether some pair is closer the other way round in φ
 
  private:
-  bool read(const ParticleLists& lists, std::size_t list, int spare);
+  bool read(const ParticleLists& lists, std::size_t list);
 
   Buffer<double> columns_;
   Buffer<std::int64_t> rows_;

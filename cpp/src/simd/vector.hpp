@@ -140,8 +140,8 @@ JETSMITH_INLINE Doubles quick_sqrt(Doubles x) {
   const Doubles root = x * estimate;
   // root / √(1 − error), to third order in an error below 2⁻¹³.
   const Doubles error = multiply_add(-root, estimate, broadcast(1.0));
-  const Doubles series = multiply_add(
-      multiply_add(error, broadcast(5.0 / 16), broadcast(3.0 / 8)), error, broadcast(0.5));
+  const Doubles series = multiply_add(multiply_add(error, broadcast(5.0 / 16), broadcast(3.0 / 8)),
+                                      error, broadcast(0.5));
   return multiply_add(root * error, series, root);
 #else
   return sqrt(x);

@@ -1,10 +1,13 @@
 """What jets and particles remember of their origin. It travels in the Awkward type."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import awkward as ak
 from awkward.contents import Content
+from pydantic import Field
+
+Radius = Annotated[float, Field(gt=0, le=1000)]
 
 _PARAMETER = "jetsmith"
 

@@ -100,6 +100,15 @@ class ParticleLists:
         kept_before = np.concatenate([[0], np.cumsum(wanted)])
         return replace(self, offsets=kept_before[self.offsets], index=self.rows[wanted])
 
+    def derived_column(self, derive: Callable[..., NDArray[Any]], *fields: str) -> NDArray[Any]:
+        """`derive(*columns)` for every row, computed only where the lists point."""
+        if self.index is None:
+            return derive(*map(self.column, fields))
+        values = derive(*(self.column(field)[self.index] for field in fields))
+        column = np.empty(len(self.records), values.dtype)
+        column[self.index] = values
+        return column
+
     def view(self, offsets: Offsets, rows: NDArray[np.int64]) -> Content:
         """New lists of these particles, with all their fields and without a copy."""
         return make_lists(offsets, IndexedArray(Index64(rows), self.records))
@@ -118,25 +127,33 @@ def flatten(array: Any) -> ParticleLists:
         if missing.layers:
             jets = ak.Array(jets)[~ak.is_none(jets.content("constituents"))].layout
             jets = unnest(jets, _is_jets)[0]
-    elif not items.is_list:  # one event or jet, given as a plain sequence of particles
+    lists = _open(items, nesting, jets, array)
+    if items.is_list and items.content.is_option:
+        lists = lists.keep(lists.rows >= 0)
+    return _without_missing_momenta(lists)
+
+
+def flatten_objects(array: Any) -> ParticleLists:
+    """Take the innermost lists of records, without looking into jets. A missing one has row −1."""
+    items, nesting = unnest(array, _is_innermost)
+    return _open(items, nesting, None, array)
+
+
+def _open(items: Content, nesting: Nesting, jets: RecordArray | None, array: Any) -> ParticleLists:
+    if not items.is_list:  # one event or jet, given as a plain sequence of particles
         items = RegularArray(items, len(items), zeros_length=1)
         nesting = Nesting(single=True)
-
     offsets, content = open_lists(items)
     index = None
     if content.is_option:
         content = content.to_IndexedOptionArray64()
     if content.is_indexed:
         index, content = np.asarray(content.index.data, dtype=np.int64), content.content
-    lists = ParticleLists(
-        offsets, index, _as_records(content), nesting, jets, getattr(array, "behavior", None)
-    )
-    return _without_missing(lists, has_options=items.content.is_option)
+    behavior = getattr(array, "behavior", None)
+    return ParticleLists(offsets, index, _as_records(content), nesting, jets, behavior)
 
 
-def _without_missing(lists: ParticleLists, *, has_options: bool) -> ParticleLists:
-    if has_options:
-        lists = lists.keep(lists.rows >= 0)
+def _without_missing_momenta(lists: ParticleLists) -> ParticleLists:
     for field in lists.coordinates.fields:
         content = lists.records.content(field)
         if content.is_option:
@@ -169,6 +186,10 @@ def _is_jets_or_lists(layout: Content) -> bool:
     while inner.is_option or inner.is_indexed:
         inner = inner.content
     return not inner.is_list and not _is_jets(inner)
+
+
+def _is_innermost(layout: Content) -> bool:
+    return bool(layout.is_list and layout.purelist_depth == 2)
 
 
 def _refuse_record_of_lists(records: RecordArray) -> None:

@@ -8,9 +8,10 @@ from awkward.contents import Content, RecordArray
 from vector.backends.awkward import behavior as VECTOR_BEHAVIOR
 
 from jetsmith.jets.definition import JetInfo, read_info
-from jetsmith.jets.nesting import make_records, unnest
+from jetsmith.jets.lists import ParticleLists
+from jetsmith.jets.nesting import Offsets, make_records, unnest
 
-__all__ = ["VECTOR_BEHAVIOR", "momentum_records", "with_info"]
+__all__ = ["VECTOR_BEHAVIOR", "jet_records", "momentum_records", "restore_jets", "with_info"]
 
 
 def momentum_records(fields: dict[str, Any], info: JetInfo) -> RecordArray:
@@ -20,6 +21,22 @@ def momentum_records(fields: dict[str, Any], info: JetInfo) -> RecordArray:
     """
     length = len(next(iter(fields.values())))
     return make_records(fields, length, __record__="Momentum4D", **info.as_parameters())
+
+
+def jet_records(
+    found: tuple[Offsets, Offsets, dict[str, Any]], source: ParticleLists, info: JetInfo
+) -> RecordArray:
+    """Flat jets from a kernel's offsets, rows and columns; `source` is what the kernel was given."""
+    offsets, rows, columns = found
+    return momentum_records(columns | {"constituents": source.view(offsets, rows)}, info)
+
+
+def restore_jets(jets: Content, source: ParticleLists) -> ak.Array:
+    """Nest one item per list of `source`; constituents keep whatever methods they came with."""
+    behavior = VECTOR_BEHAVIOR
+    if source.behavior and source.behavior is not behavior:
+        behavior = {**behavior, **source.behavior}
+    return source.nesting.restore(jets, behavior=behavior)
 
 
 def with_info(array: ak.Array, **changes: Any) -> ak.Array:

@@ -1,9 +1,9 @@
 """The base of every validated group of options, whether it comes from Python or from TOML."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from jetsmith.support.names import check_name
 
@@ -30,6 +30,18 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults = "\n".join(_describe(fault) for fault in error.errors())
             raise ValueError(f"{source}: {faults}" if source else faults) from None
+
+
+def one_of(kind: str, names: Collection[str], /, **aliases: str) -> BeforeValidator:
+    """Validate a string as one of `names`, however it is capitalised or hyphenated."""
+    spellings = {_plain(name): name for name in names} | aliases
+    return BeforeValidator(
+        lambda given: spellings.get(_plain(str(given))) or check_name(kind, given, names)
+    )
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _describe(fault: Mapping[str, Any]) -> str:

@@ -1,0 +1,312 @@
+#include "kernels/recombine/recombiner.hpp"
+
+namespace jetsmith::JETSMITH_ISA {
+namespace {
+
+constexpr int kBatch = Recombiner::kBatch;
+constexpr int kLeastForTiles = 160 * kLanes;
+constexpr double kMostRapidity = 30.0;  // beyond it, rounding outgrows our error bounds
+
+/// What one scan leaves in each lane, before the lanes are combined.
+struct Scan {
+  Nearest nearest;
+  Doubles least_key = broadcast(kFar);
+};
+
+/// Combines the lanes of kLanes scans at once; lane i of the result belongs to scan i.
+template <int Count = kLanes>
+JETSMITH_INLINE Scan combine(const Scan* scans) {
+  if constexpr (Count == 1) {
+    return *scans;
+  } else {
+    Scan a = combine<Count / 2>(scans), b = combine<Count / 2>(scans + Count / 2);
+    trade_lanes<Count / 2>(a.nearest.best, b.nearest.best);
+    trade_lanes<Count / 2>(a.nearest.second, b.nearest.second);
+    trade_lanes<Count / 2>(a.least_key, b.least_key);
+    a.nearest.second = min(a.nearest.second, b.nearest.second);
+    a.nearest.offer(b.nearest.best);
+    return {a.nearest, min(a.least_key, b.least_key)};
+  }
+}
+
+/// Clusters a batch of problems in step. Each round scans one node of each problem, takes its
+/// least key, and merges if that key still holds. Branches that are coin tosses become lists.
+template <class Measure, bool Tiled>
+class Rounds {
+ public:
+  Rounds(std::span<Problem> problems, const Recombination& recombination, Tags tags)
+      : problems_(problems.data()), recombination_(recombination), tags_(tags) {
+    running_ = (1u << problems.size()) - 1;
+    std::ranges::fill(guard_, -kFar);
+  }
+
+  /// Returns a bit for each problem in which rounding could have decided a merge.
+  unsigned run() {
+    while (running_ != 0) {
+      scan();
+      for (int first = 0; first < kBatch; first += kLanes) judge(first);
+      take_least_keys();
+      send_to_beam();
+      recombination_.scheme == Scheme::energy ? merge_momenta() : merge_on_winners();
+    }
+    return in_doubt_;
+  }
+
+ private:
+  template <class Step>
+  JETSMITH_INLINE static void for_each(unsigned problems, Step step) {
+    for (; problems != 0; problems &= problems - 1) step(std::countr_zero(problems));
+  }
+
+  void give_up(int p) {
+    in_doubt_ |= 1u << p;
+    running_ &= ~(1u << p);
+  }
+
+  JETSMITH_INLINE void scan() {
+    const Tags tags = tags_;
+    int most_live = 0;  // one trip count for all, which the processor can predict
+    for_each(running_, [&](int p) { most_live = std::max(most_live, problems_[p].live); });
+    const int span = padded(most_live) / kLanes * kBlock;
+    for_each(running_, [&](int p) {
+      const Problem& problem = problems_[p];
+      const Seeker<Measure> seeker(problem.cursor);
+      weight_[p] = problem.cursor[kWeight];
+      rank_[p] = problem.cursor[kRank];
+      Scan scan;
+      if constexpr (Tiled) {
+        if (problem.cursor_node != tags.nobody()) {
+          problem.tiles.scan(problem.slots, tile_of(problem), seeker, weight_[p] * radius_squared_,
+                             tags, scan.nearest);
+        }
+        scan.least_key = problem.tiles.least_keys();
+      } else {
+        for (const double* block = problem.slots; block != problem.slots + span; block += kBlock) {
+          scan.nearest.offer(seeker.distances(block, tags));
+          scan.least_key = min(scan.least_key, load(block + kKey));
+        }
+      }
+      scans_[p] = scan;
+    });
+  }
+
+  /// Turns the scans of kLanes problems into their cursors' keys and their least keys.
+  JETSMITH_INLINE void judge(int first) {
+    if (running_ >> first == 0) return;
+    Scan scan = combine(scans_ + first);
+    const Doubles weight = load(weight_ + first), rank = load(rank_ + first);
+    scan.nearest.offer(tags_.copy(weight * radius_squared_, rank));
+    const Doubles key = tags_.copy(scan.nearest.best, rank);
+    store(key_ + first, key);
+    store(partner_ + first, Problem::partner_of(scan.nearest, weight, tags_));
+    store(least_ + first, min(key, scan.least_key));
+
+    // The last step stands only if every key that it passed over was clearly larger. Two jets
+    // may go to the beam in either order, though, and equal pT is common in real files.
+    const unsigned close = lane_bits(scan.least_key <= load(guard_ + first)) << first;
+    store(guard_ + first, broadcast(-kFar));
+    for_each(close & running_, [&](int p) {
+      const int rival = tags_.read(scan.least_key[p - first]);
+      const Problem& problem = problems_[p];
+      if (problem.cursor_node != tags_.nobody() || problem.nodes[rival].partner != rival)
+        give_up(p);
+    });
+  }
+
+  /// Moves each cursor to the owner of the least key. If its partner is gone, it scans again.
+  JETSMITH_INLINE void take_least_keys() {
+    const Tags tags = tags_;
+    unsigned holding = 0, to_beam = 0, stuck = 0;
+    for_each(running_, [&](int p) {
+      Problem& problem = problems_[p];
+      problem.cursor[kKey] = key_[p];
+      problem.nodes[problem.cursor_node].partner = tags.read(partner_[p]);
+      const int owner = tags.read(least_[p]);
+      const auto [slot, partner] = problem.nodes[owner];
+      if constexpr (Tiled) {
+        if (problem.cursor_node != tags.nobody())
+          problem.tiles.lower_key(tile_of(problem), key_[p]);
+      }
+      holding |= unsigned{problem.nodes[partner].slot != Problem::kGone} << p;
+      to_beam |= unsigned{partner == owner} << p;
+      stuck |= unsigned{owner == problem.cursor_node} << p;
+      problem.cursor = problem.slots + slot;
+      problem.cursor_node = owner;
+      problem.cursor[kKey] = kFar;
+      if constexpr (Tiled) problem.tiles.refresh_key(tile_of(problem), problem.slots);
+    });
+    // A fresh scan that names nobody, and yet comes first, has found a tie that matters.
+    for_each(stuck & ~holding, [&](int p) { give_up(p); });
+    merging_ = holding & ~to_beam;
+    leaving_ = to_beam;
+  }
+
+  JETSMITH_INLINE void send_to_beam() {
+    for_each(leaving_, [&](int p) {
+      Problem& problem = problems_[p];
+      guard_[p] = tags_.clear_of(least_[p], problem.cursor[kWeight]);
+      problem.tree->roots.push_back(problem.cursor_node);
+      problem.template remove<Tiled>(problem.cursor_node, tags_);
+      problem.rest_cursor(tags_);
+      if (problem.live == 0) running_ &= ~(1u << p);
+    });
+  }
+
+  /// Replaces the cursor and its partner by a new node, which has no position yet.
+  JETSMITH_INLINE Merge join(int p) {
+    Problem& problem = problems_[p];
+    const int owner = problem.cursor_node, partner = problem.nodes[owner].partner;
+    guard_[p] = tags_.clear_of(least_[p], problem.cursor[kWeight]);
+    double& partner_key = problem.slots[problem.nodes[partner].slot + kKey];
+    if (partner_key <= guard_[p]) [[unlikely]] {
+      give_up(p);
+    }
+
+    const Merge merge{std::min(owner, partner), std::max(owner, partner)};
+    int heir = owner;
+    if constexpr (Tiled) {
+      // The sum lies nearer the harder node, so that its tile grows less.
+      heir = problem.tree->harder(merge);
+      partner_key = kFar;
+    }
+    problem.template remove<Tiled>(owner + partner - heir, tags_);
+    const int node = problem.cursor_node = problem.next_node++;
+    const int slot = std::exchange(problem.nodes[heir].slot, Problem::kGone);
+    problem.nodes[node].slot = slot;
+    problem.cursor = problem.slots + slot;
+    problem.cursor[kRank] = tags_.write(kMergedRank, node);
+    return *problem.next_merge++ = merge;
+  }
+
+  JETSMITH_INLINE void settle(Problem& problem, double weight) {
+    problem.cursor[kRapidity] = problem.tree->rapidity[problem.cursor_node];
+    problem.cursor[kPhi] = problem.tree->phi[problem.cursor_node];
+    problem.cursor[kWeight] = weight;
+    if constexpr (Tiled) {
+      problem.tiles.include(tile_of(problem), problem.cursor);
+      problem.tiles.refresh_key(tile_of(problem), problem.slots);
+    }
+  }
+
+  JETSMITH_INLINE void merge_on_winners() {
+    for_each(merging_, [&](int p) {
+      const Merge merge = join(p);
+      Problem& problem = problems_[p];
+      Tree& tree = *problem.tree;
+      tree.place_on_winner(problem.cursor_node, merge);
+      const double pt = tree.pt[problem.cursor_node];
+      if (std::abs(tree.pt[merge.first] - tree.pt[merge.second]) < kRelativeError * pt) give_up(p);
+      settle(problem, weight_of(pt, recombination_.algorithm));
+    });
+  }
+
+  /// The logarithms and arctangents of all the batch's new nodes share one vector.
+  JETSMITH_INLINE void merge_momenta() {
+    int count = 0;
+    int merged[kBatch];
+    for_each(merging_, [&](int p) {
+      const Merge merge = join(p);
+      Tree& tree = *problems_[p].tree;
+      const FourMomentum sum = tree.add_momenta(problems_[p].cursor_node, merge);
+      sums_[0][count] = sum.px;
+      sums_[1][count] = sum.py;
+      sums_[2][count] = sum.pz;
+      sums_[3][count] = sum.energy;
+      sums_[4][count] = tree.phi_origin;
+      merged[count++] = p;
+    });
+    for (int first = 0; first < count; first += kLanes) {
+      const auto column = [&](int k) { return load(sums_[k] + first); };
+      const Positions at = positions_of(column(0), column(1), column(2), column(3), column(4));
+      const Doubles pt = sqrt(at.pt_squared), weight = weight_of(pt, recombination_.algorithm);
+      // Momenta that cancel leave no direction to speak of.
+      const unsigned lost = ~lane_bits((abs(at.rapidity) < kMostRapidity) & (pt > 1e-125));
+      for (int lane = 0; lane < std::min(kLanes, count - first); ++lane) {
+        Problem& problem = problems_[merged[first + lane]];
+        problem.tree->place(problem.cursor_node, pt[lane], at.rapidity[lane], at.phi[lane]);
+        settle(problem, weight[lane]);
+        if (lost >> lane & 1) give_up(merged[first + lane]);
+      }
+    }
+  }
+
+  static int tile_of(const Problem& problem) {
+    return static_cast<int>(problem.cursor - problem.slots) / Tiles::kSpan;
+  }
+
+  // One entry per problem.
+  Scan scans_[kBatch];
+  alignas(64) double weight_[kBatch] = {}, rank_[kBatch] = {};  // of the cursor
+  alignas(64) double key_[kBatch], partner_[kBatch];            // what the cursor found
+  alignas(64) double least_[kBatch];                            // the least of all keys
+  alignas(64) double guard_[kBatch];         // after a step: what the other keys must exceed
+  alignas(64) double sums_[5][kBatch] = {};  // four-momenta and φ origins of the new nodes
+
+  Problem* problems_;
+  Recombination recombination_;
+  double radius_squared_ = recombination_.radius * recombination_.radius;
+  Tags tags_;
+  unsigned running_, merging_ = 0, leaving_ = 0, in_doubt_ = 0;  // one bit per problem
+};
+
+struct Job {
+  const Momenta* particles;
+  Tree* tree;
+};
+
+template <class Measure, bool Tiled>
+void run_jobs(std::span<const Job> jobs, const Recombination& recombination, Problem* problems) {
+  const int largest = std::ranges::max(jobs, {}, [](const Job& job) {
+                        return job.particles->size;
+                      }).particles->size;
+  const Tags tags(2 * largest);
+  for (std::size_t p = 0; p < jobs.size(); ++p) {
+    const auto [particles, tree] = jobs[p];
+    tree->plant(*particles, recombination.scheme);
+    problems[p].start(*particles, *tree, recombination.algorithm, padded(largest) / kLanes, tags);
+    if constexpr (Tiled) {
+      problems[p].spread_over_tiles(*particles, tags);
+    } else {
+      problems[p].find_first_keys<Measure>(recombination.radius * recombination.radius, tags);
+    }
+  }
+  const unsigned in_doubt =
+      Rounds<Measure, Tiled>({problems, jobs.size()}, recombination, tags).run();
+  for (std::size_t p = 0; p < jobs.size(); ++p) {
+    const auto [particles, tree] = jobs[p];
+    tree->merges.resize(problems[p].next_node - tree->leaves);
+    if (in_doubt >> p & 1) tree->grow_with_fastjet(*particles, recombination);
+  }
+}
+
+}  // namespace
+
+void Recombiner::run(std::span<const Momenta> lists, const Recombination& recombination,
+                     std::span<Tree> trees) {
+  std::array<Job, kBatch> small;
+  std::size_t count = 0;
+  bool wraps = false;
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    const Job job{&lists[i], &trees[i]};
+    if (lists[i].size == 0) {
+      trees[i].plant(lists[i], recombination.scheme);
+    } else if (lists[i].most_abs_rapidity > kMostRapidity) {
+      trees[i].grow_with_fastjet(lists[i], recombination);
+    } else if (lists[i].size >= kLeastForTiles) {
+      run_jobs<Measure<true, true>, true>({&job, 1}, recombination, problems_.data());
+    } else {
+      small[count++] = job;
+      wraps |= lists[i].wraps;
+    }
+  }
+  if (count == 0) return;
+  const bool weighted = recombination.algorithm != Algorithm::cambridge;
+  const auto run =
+      weighted
+          ? (wraps ? run_jobs<Measure<true, true>, false> : run_jobs<Measure<true, false>, false>)
+          : (wraps ? run_jobs<Measure<false, true>, false>
+                   : run_jobs<Measure<false, false>, false>);
+  run({small.data(), count}, recombination, problems_.data());
+}
+
+}  // namespace jetsmith::JETSMITH_ISA

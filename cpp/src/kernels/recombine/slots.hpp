@@ -1,0 +1,115 @@
+// The nodes that are still to be merged, laid out for vector scans.
+// docs/algorithms/recombination.md explains owners, keys and tags.
+#pragma once
+
+#include "simd/math.hpp"
+
+namespace jetsmith::JETSMITH_ISA {
+
+// Slots come in blocks of one vector per field; these are the offsets from a slot to its fields.
+inline constexpr int kRapidity = 0;
+inline constexpr int kPhi = kLanes;
+inline constexpr int kWeight = 2 * kLanes;  ///< pT², 1 or 1 / pT²
+inline constexpr int kRank = 3 * kLanes;    ///< the higher rank owns a pair; tagged with the node
+inline constexpr int kKey = 4 * kLanes;     ///< the least distance it owns; tagged with the node
+inline constexpr int kBlock = 5 * kLanes;
+
+inline constexpr double kFar = 1e300;         ///< the key and the rank of an empty slot
+inline constexpr double kMergedRank = 1e290;  ///< above every particle's
+
+// Our coordinates differ from FastJet's by less than 1e-14, so a ΔR² differs by less than
+// kRelativeError · ΔR² + kAbsoluteError.
+inline constexpr double kRelativeError = 2e-11;
+inline constexpr double kAbsoluteError = 1e-17;
+
+constexpr int slot_offset(unsigned slot) { return slot / kLanes * kBlock + slot % kLanes; }
+
+/// Keeps a node's number in the low bits of a double, so that a minimum says whose it is.
+class Tags {
+ public:
+  explicit Tags(int nodes) : mask_(std::bit_ceil(static_cast<unsigned>(nodes) + 1) - 1) {}
+
+  /// A number that no node has.
+  [[nodiscard]] int nobody() const { return static_cast<int>(mask_); }
+  [[nodiscard]] int read(double value) const {
+    return static_cast<int>(std::bit_cast<std::uint64_t>(value) & mask_);
+  }
+  [[nodiscard]] double write(double value, int node) const {
+    return std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) & ~mask_) | node);
+  }
+  /// `value` with the tags of `tagged`.
+  [[nodiscard]] JETSMITH_INLINE Doubles copy(Doubles value, Doubles tagged) const {
+    return from_bits((to_bits(value) & ~mask_) | (to_bits(tagged) & mask_));
+  }
+
+  /// Any distance above this is larger than `distance` in FastJet's arithmetic too.
+  template <class T>
+  [[nodiscard]] JETSMITH_INLINE T clear_of(T distance, T owner_weight) const {
+    using JETSMITH_ISA::abs;
+    using std::abs;
+    return distance + (abs(distance) * margin_ + owner_weight * (4 * kAbsoluteError));
+  }
+
+ private:
+  std::uint64_t mask_;
+  double margin_ = 4 * kRelativeError + 0x1p-50 * static_cast<double>(mask_);
+};
+
+/// The two least distances offered so far, lane by lane.
+struct Nearest {
+  Doubles best = broadcast(kFar);
+  Doubles second = broadcast(kFar);
+
+  JETSMITH_INLINE void offer(Doubles distance) {
+    second = min(second, max(best, distance));
+    best = min(best, distance);
+  }
+};
+
+/// The distance measure, as far as it is known at compile time.
+template <bool Weighted, bool Periodic>
+struct Measure {
+  static constexpr bool kWeighted = Weighted;
+
+  /// ΔR², lowered by its absolute error so that it never overstates.
+  JETSMITH_INLINE static Doubles separation(Doubles dy, Doubles dphi) {
+    if constexpr (Periodic) dphi = shorter_arc(dphi);
+    return multiply_add(dy, dy, multiply_add(dphi, dphi, broadcast(-kAbsoluteError)));
+  }
+};
+
+/// One node, in every lane, looking for the nearest of the nodes that it owns a pair with.
+template <class Measure>
+struct Seeker {
+  Doubles rapidity, phi, weight, rank;
+
+  JETSMITH_INLINE explicit Seeker(const double* slot)
+      : rapidity(broadcast(slot[kRapidity])),
+        phi(broadcast(slot[kPhi])),
+        weight(broadcast(slot[kWeight])),
+        rank(broadcast(slot[kRank])) {}
+
+  /// The distances to one block of slots, tagged with their nodes; kFar for pairs it does not own.
+  JETSMITH_INLINE Doubles distances(const double* block, Tags tags) const {
+    Doubles distance =
+        Measure::separation(rapidity - load(block + kRapidity), phi - load(block + kPhi));
+    if constexpr (Measure::kWeighted) distance *= min(weight, load(block + kWeight));
+    const Doubles others = load(block + kRank);
+    return others < rank ? tags.copy(distance, others) : broadcast(kFar);
+  }
+};
+
+JETSMITH_INLINE void empty_slot(double* slot) {
+  slot[kRank] = kFar;
+  slot[kKey] = kFar;
+}
+
+JETSMITH_INLINE void empty_block(double* block) {
+  store(block + kRapidity, Doubles{});
+  store(block + kPhi, Doubles{});
+  store(block + kWeight, broadcast(1.0));
+  store(block + kRank, broadcast(kFar));
+  store(block + kKey, broadcast(kFar));
+}
+
+}  // namespace jetsmith::JETSMITH_ISA
