@@ -58,7 +58,8 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     name: (_numeric(getattr(np, name)), 1)
     for name in (
         *("abs", "sign", "floor", "ceil", "sqrt", "exp", "log", "log10", "log1p"),
-        *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arctanh", "isnan", "isfinite"),
+        *("sin", "cos", "tan", "sinh", "cosh", "tanh", "arccosh", "arctanh"),
+        *("isnan", "isfinite"),
     )
 } | {
     "min": (_numeric(np.minimum), 2),
