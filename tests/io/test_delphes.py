@@ -98,7 +98,7 @@ def test_truth_has_vertices_in_mm_and_the_hard_process(path, tree):
     flight = np.sqrt(displaced.vx**2 + displaced.vy**2 + displaced.vz**2)
     assert ak.all(flight <= displaced.vt * 1.001)
     assert np.median(flight / displaced.vt) > 0.9
-    assert events.partons.pdg_id[0, :2].to_list() == [6, -6]
+    assert ak.sort(events.partons.pdg_id).to_list() == [[-6, 6]] * 10
     neutrinos = events.truth[
         (events.truth.status == 1)
         & ak.Array(abs(events.truth.pdg_id) % 2 == 0)

@@ -104,7 +104,7 @@ Column: TypeAlias = Array | Jagged
 def offsets_of(counts: ArrayLike) -> Offsets:
     counts = np.asarray(counts)
     offsets = np.zeros(len(counts) + 1, dtype=np.int64)
-    np.cumsum(counts, out=offsets[1:])
+    np.cumsum(counts, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

@@ -11,6 +11,7 @@ from jetsmith.io.columns import Array, Jagged, Records, to_layout
 from jetsmith.io.errors import Unsuitable
 from jetsmith.io.kinematics import POLAR, as_jets
 from jetsmith.io.settings import InputSettings
+from jetsmith.jets.clustering import jets_from_constituents
 from jetsmith.jets.coordinates import find_coordinates
 from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.lists import flatten
@@ -84,7 +85,5 @@ def _has_momentum(fields: dict[str, object]) -> bool:
 
 
 def _summed(constituents: Jagged) -> dict[str, Array]:
-    from jetsmith.jets.clustering import jets_from_constituents  # type: ignore[import-untyped,unused-ignore]
-
-    jets = jets_from_constituents(ak.Array(to_layout(constituents)), info=JetInfo())
+    jets = jets_from_constituents(ak.Array(to_layout(constituents)), threads=1)
     return {name: ak.to_numpy(jets[name]) for name in POLAR}

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -55,7 +56,7 @@ def _is_list(path: str) -> bool:
         return False
     try:
         with Path(path).open("rb") as file:
-            return not file.read(256).lstrip().startswith(_HEPMC_START)
+            return not file.read(256).removeprefix(BOM_UTF8).lstrip().startswith(_HEPMC_START)
     except OSError as error:
         raise Unsuitable(f"cannot read the list file {path}: {error.strerror}") from None
 

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from jetsmith.jets.clustering import Algorithm
 from jetsmith.jets.coordinates import find_coordinates
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import Settings
@@ -37,8 +38,9 @@ class InputSettings(Settings):
         Weight PFNano's momenta. By default, yes, except in stored jets made without PUPPI.
     keep_species
         Give Delphes's tracks their true species, which no detector measures.
-    correct_jets, min_quality
-        For MOD files: apply the jet energy correction; keep jets of at least this quality.
+    correct_jets, min_quality, drop_pileup
+        For MOD files: apply the jet energy correction; keep jets of at least this quality; leave
+        out constituents from pile-up vertices.
     """
 
     tree: str | None = None
@@ -51,7 +53,7 @@ class InputSettings(Settings):
     lumi: str | None = None
     event: str | None = None
     inputs: Literal["generator", "energy_flow", "clusters"] | None = None
-    algorithm: Literal["antikt", "kt", "cambridge"] | None = None
+    algorithm: Algorithm | None = None
     radius: float | None = Field(default=None, gt=0)
     recluster: bool = False
     drop_invalid: bool = False
@@ -59,6 +61,7 @@ class InputSettings(Settings):
     keep_species: bool = False
     correct_jets: bool = True
     min_quality: int = Field(default=2, ge=0, le=3)
+    drop_pileup: bool = False
 
     @property
     def mappings(self) -> dict[str, dict[str, str]]:

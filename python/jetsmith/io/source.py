@@ -220,7 +220,7 @@ def open_source(
 
 
 def read(
-    inputs: Inputs,
+    files: Inputs,
     *,
     fields: Iterable[str] | None = None,
     stored: str | None = None,
@@ -231,7 +231,7 @@ def read(
 
     Parameters
     ----------
-    inputs
+    files
         Paths, globs, list files or URLs. Each file's layout is recognised from its content.
     fields
         What to read. "particles", "jets" and "jets.constituents" give the momentum, and
@@ -260,7 +260,7 @@ def read(
     if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
         raise ValueError(f"chunk_size must be a positive integer, not {chunk_size!r}")
     names = fields if fields is None or isinstance(fields, str) else tuple(fields)
-    return _chunks(expand_inputs(inputs), parsed, stored, names, chunk_size)
+    return _chunks(expand_inputs(files), parsed, stored, names, chunk_size)
 
 
 def _chunks(

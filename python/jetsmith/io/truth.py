@@ -68,12 +68,33 @@ def visible(truth: Jagged) -> Jagged:
 
 
 def is_hard(status: Array) -> NDArray[np.bool_]:
-    """Whether each status marks a parton or a resonance that leaves the hard process."""
+    """Whether each status marks a parton or a resonance of the hard process and its decays."""
     return np.isin(status, (_RESONANCE, _OUTGOING))
 
 
+def leaves_hard_process(status: Jagged, mother: Array) -> NDArray[np.bool_]:
+    """Flag the direct products of the hard process, or of its only resonance: t and t̄ of a Z′."""
+    hard, events = is_hard(status.values), status.owners
+    rows = np.flatnonzero(hard)
+    # Walk up from each, past the copies that showers make, to the nearest hard ancestor or -1.
+    ancestors = status.rows_at(events[rows], mother[rows])
+    for _ in range(status.counts.max(initial=0)):
+        walking = (ancestors >= 0) & ~hard[ancestors]
+        if not walking.any():
+            break
+        ancestors[walking] = status.rows_at(events[rows[walking]], mother[ancestors[walking]])
+    first = rows[ancestors < 0]
+    alone = first[np.bincount(events[first])[events[first]] == 1]
+    products = np.zeros_like(hard)
+    products[np.setdiff1d(first, np.intersect1d(alone, ancestors))] = True
+    products[rows[np.isin(ancestors, alone)]] = True
+    return products
+
+
 def hard_partons(truth: Jagged) -> Jagged:
-    return _in_polar(truth, is_hard(truth.values.fields["status"]), ("pdg_id", "status"))
+    record = truth.values.fields
+    wanted = leaves_hard_process(truth.holding(record["status"]), record["mother"])
+    return _in_polar(truth, wanted, ("pdg_id",))
 
 
 def _descends_from(ancestors: NDArray[np.bool_], truth: Jagged) -> NDArray[np.bool_]:

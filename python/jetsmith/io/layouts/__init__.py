@@ -2,15 +2,31 @@
 
 from jetsmith.io.layouts.base import Fields, Layout
 from jetsmith.io.layouts.delphes import Delphes
+from jetsmith.io.layouts.hepmc import HepMC
+from jetsmith.io.layouts.jetclass import JetClass
 from jetsmith.io.layouts.mapped import Mapped
+from jetsmith.io.layouts.mod import MOD
 from jetsmith.io.layouts.nanoaod import NanoAOD
 from jetsmith.io.layouts.own import OwnEvents, OwnJets
+from jetsmith.io.layouts.padded import EnergyFlow, TopTagging
+from jetsmith.io.layouts.physlite import Physlite
 from jetsmith.io.settings import InputSettings
 from jetsmith.io.tables import Table
 
 __all__ = ["Fields", "Layout", "recognise"]
 
-_KNOWN: tuple[type[Layout], ...] = (OwnEvents, OwnJets, NanoAOD, Delphes)
+_KNOWN: tuple[type[Layout], ...] = (
+    OwnEvents,
+    OwnJets,
+    HepMC,
+    NanoAOD,
+    Physlite,
+    Delphes,
+    JetClass,
+    MOD,
+    EnergyFlow,
+    TopTagging,
+)
 
 
 def recognise(table: Table, settings: InputSettings, stored: str | None) -> Layout:

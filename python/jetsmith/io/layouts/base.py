@@ -74,11 +74,53 @@ class Layout(ABC):
         present = self.header_branches.items()
         return {field: chunk[branch] for field, branch in present if branch in self.table.names}
 
+    def is_per_event(self, name: str) -> bool:
+        """Whether `event_branch` gives one number for each event."""
+        return self.table.depth(name) == 0
+
     def event_branch(self, chunk: Chunk, name: str) -> Any:
         return chunk[name]
 
     def has(self, prefix: str, leaves: Iterable[str]) -> bool:
         return all(prefix + leaf in self.table.names for leaf in leaves)
+
+
+class JetRows(Layout):
+    """A file with one row per jet, perhaps at several levels: detector and generator.
+
+    The chosen level is `jets`. Any other is a collection under its own name, row by row beside it.
+    """
+
+    chunk_size = 10_000
+    one_jet = True
+
+    @cached_property
+    def jet_choices(self) -> list[str]:
+        return ["jets"]
+
+    @abstractmethod
+    def level_fields(self, level: str) -> tuple[list[str], list[str] | None]:
+        """The fields of a level's jets, and of their constituents if it has any."""
+
+    @abstractmethod
+    def read_level(
+        self, level: str, chunk: Chunk, fields: list[str], particle_fields: list[str] | None
+    ) -> Jagged: ...
+
+    def list_fields(self) -> Fields:
+        held: Fields = {}
+        for name in self.jet_choices:
+            held[name], particle_fields = self.level_fields(self._level(name))
+            if particle_fields is not None:
+                held[f"{name}.constituents"] = particle_fields
+        return held
+
+    def read(self, collection: str, chunk: Chunk, wanted: Fields) -> Jagged:
+        particle_fields = wanted.get(f"{collection}.constituents")
+        return self.read_level(self._level(collection), chunk, wanted[collection], particle_fields)
+
+    def _level(self, collection: str) -> str:
+        return self.jet_name if collection == "jets" else collection
 
 
 def gather(

@@ -99,6 +99,11 @@ class Delphes(Layout):
             header["event"] = chunk["Event.Number"].firsts(0)
         return header
 
+    def is_per_event(self, name: str) -> bool:
+        collection, _, leaf = name.partition(".")
+        is_single = collection in _ONE_PER_EVENT and leaf not in ("fUniqueID", "fBits")
+        return self.table.depth(name) == int(is_single)
+
     def event_branch(self, chunk: Chunk, name: str) -> Any:
         column = chunk[name]
         if name.partition(".")[0] not in _ONE_PER_EVENT:

@@ -10,7 +10,7 @@ from jetsmith.io.columns import Array, Jagged, Records, ranges
 from jetsmith.io.kinematics import POLAR, doubles, wrapped
 from jetsmith.io.layouts.base import Fields, Layout, gather, renamed
 from jetsmith.io.tables import Chunk, Table
-from jetsmith.io.truth import GENERATOR, is_hard, is_invisible
+from jetsmith.io.truth import GENERATOR, is_invisible, leaves_hard_process
 from jetsmith.jets.definition import JetInfo
 
 # `vector` would take x, y and z for the momentum.
@@ -86,8 +86,8 @@ class NanoAOD(Layout):
             held["jets.constituents"] = own + self._link_fields(link, but=[*POLAR, *own])
         if self._vertex_link:
             held["jets.vertices"] = []
-        if self.has("GenPart_", (*POLAR, "pdgId", "status")):
-            held["partons"] = ["pdg_id", "status"]
+        if self.has("GenPart_", (*POLAR, "pdgId", "status", "genPartIdxMother")):
+            held["partons"] = ["pdg_id"]
         return held
 
     def read(self, collection: str, chunk: Chunk, wanted: Fields) -> Jagged:
@@ -99,8 +99,9 @@ class NanoAOD(Layout):
                 return particles.keep(~is_invisible(chunk["GenCands_pdgId"].values))
             return particles
         if collection == "partons":
+            mothers = chunk["GenPart_genPartIdxMother"].values
             record = gather(chunk, "GenPart_", [*POLAR, *fields], GENERATOR, _STORED_AS)
-            return record.keep(is_hard(chunk["GenPart_status"].values))
+            return record.keep(leaves_hard_process(chunk["GenPart_status"], mothers))
         if collection != "jets":
             return self._items(chunk, collection, fields, weighted=self.settings.puppi is not False)
         jets = self._items(chunk, self.jet_name, fields, weighted=False)

@@ -1,5 +1,6 @@
 """One module per container. Which one a file is, its first bytes say."""
 
+from codecs import BOM_UTF8
 from importlib import import_module
 from pathlib import Path
 from typing import IO
@@ -10,9 +11,15 @@ from jetsmith.io.tables.base import Chunk, Table
 
 __all__ = ["Chunk", "Table", "open_bytes", "open_table"]
 
+GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _MODULES = {
     b"root": "root",
     b"PAR1": "parquet",
+    b"\x89HDF": "hdf5",
+    b"PK": "npz",
+    b"HepMC::": "hepmc",
+    GZIP: "hepmc",
+    ZSTD: "hepmc",
 }
 
 
@@ -26,7 +33,7 @@ def open_bytes(path: str) -> IO[bytes]:
 def open_table(path: str, tree: str | None) -> Table:
     with blaming(path):
         with open_bytes(path) as file:
-            start = file.read(256).lstrip()
+            start = file.read(256).removeprefix(BOM_UTF8).lstrip()
         for signature, module in _MODULES.items():
             if start.startswith(signature):
                 table: Table = import_module(f"{__name__}.{module}").open_table(path, tree)

@@ -76,7 +76,9 @@ class Blocks:
     to read a file does not depend on the size of the chunks.
     """
 
-    def __init__(self, edges: Sequence[int], decode: Callable[[int], Column]) -> None:
+    def __init__(
+        self, edges: Sequence[int], decode: Callable[[Sequence[int]], list[Column]]
+    ) -> None:
         self._edges = edges
         self._decode = decode
         self._shared: dict[int, _SharedBlock] = {}
@@ -84,16 +86,17 @@ class Blocks:
 
     def read(self, start: int, stop: int) -> Column:
         """`start` must be less than `stop`."""
-        parts = []
-        for number in range(bisect_right(self._edges, start) - 1, bisect_left(self._edges, stop)):
-            first, last = self._edges[number : number + 2]
-            if first == last:
-                continue
-            if start <= first and last <= stop:
-                parts.append(self._decode(number))
-            else:
+        edges = self._edges
+        touched = range(bisect_right(edges, start) - 1, bisect_left(edges, stop))
+        numbers = [number for number in touched if edges[number] < edges[number + 1]]
+        whole = [n for n in numbers if start <= edges[n] and edges[n + 1] <= stop]
+        decoded = dict(zip(whole, self._decode(whole), strict=True))
+        for number in (numbers[0], numbers[-1]):
+            if number not in decoded:
+                first, last = edges[number : number + 2]
                 inside = slice(max(start, first) - first, min(stop, last) - first)
-                parts.append(self._share(number, inside.stop - inside.start)[inside])
+                decoded[number] = self._share(number, inside.stop - inside.start)[inside]
+        parts = [decoded[number] for number in numbers]
         column: Column = join(parts)
         return column
 
@@ -108,7 +111,7 @@ class Blocks:
                 del self._shared[next(iter(self._shared))]
         with block.lock:
             if block.column is None:
-                block.column = self._decode(number)
+                (block.column,) = self._decode([number])
             return block.column
 
 

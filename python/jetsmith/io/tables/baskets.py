@@ -1,44 +1,112 @@
 """Decodes a TTree's baskets straight into flat arrays.
 
-Going through `TBranch.array` costs about a millisecond of interpreter time per call, which
-threads cannot share. It remains the path for everything but numbers and lists of numbers.
+uproot finds the baskets, but its general machinery spends as long in the interpreter, which
+threads cannot share, as a usual 32 kB basket takes to decompress. It remains the path for
+everything but numbers, lists of numbers and Delphes's references.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+import struct
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import uproot
 from uproot.interpretation.identify import UnknownInterpretation
 from uproot.interpretation.objects import CannotBeAwkward
+from uproot.source.chunk import Chunk
+from uproot.source.cursor import Cursor
 
 from jetsmith.io.columns import Array, Column, Jagged, from_layout, offsets_of, ranges
+from jetsmith.io.tables.base import Blocks
 
 # A streamed TRefArray: byte count, version, TObject, empty name, size, lower bound, process.
 _REFERENCES_HEADER = 27
 _REFERENCES_SIZE_AT = 17
+# A basket's key starts with its sizes, and ends with where its values stop and its offsets begin.
+_KEY_START = struct.Struct(">ihiIh")
+_KEY_END = struct.Struct(">ib")
+_ZLIB_HEADER_BYTES = 9
+_LARGEST_PIECE = (1 << 24) - 1  # a larger basket is compressed in several pieces
+
+Fetch: TypeAlias = Callable[[list[tuple[int, int]]], list[bytes]]
 
 
-def decoder(branch: Any) -> Callable[[int], Column]:
-    """Return a function from the number of a basket to its entries."""
-    how = branch.interpretation
-    if _is_number(how):
-        return lambda number: _as_numbers(branch.basket(number).data, how.from_dtype)
-    if isinstance(how, uproot.AsJagged) and _is_number(how.content):
-        decode = partial(_lists, dtype=how.content.from_dtype, header=how.header_bytes)
-    elif is_references(branch):
-        decode = partial(_references)
+def open_blocks(branch: Any, fetch: Fetch) -> Blocks:
+    """`fetch` returns the bytes of the file in each range."""
+    return Blocks(branch.entry_offsets, _Baskets(branch, fetch).decode)
+
+
+class _Baskets:
+    def __init__(self, branch: Any, fetch: Fetch) -> None:
+        self._branch, self._fetch = branch, fetch
+        self._edges = branch.entry_offsets
+        # Any further baskets were never flushed, and lie inside the tree's own record.
+        self._flushed = branch.member("fWriteBasket")
+        starts = branch.member("fBasketSeek")[: self._flushed].astype(np.int64)
+        stops = starts + branch.member("fBasketBytes")[: self._flushed]
+        self._ranges = list(zip(starts.tolist(), stops.tolist(), strict=True))
+        how = branch.interpretation
+        self._is_jagged = isinstance(how, uproot.AsJagged)
+        self._header = how.header_bytes if self._is_jagged else 0
+        items = how.content if self._is_jagged else how
+        is_number = type(items) is uproot.AsDtype and items.from_dtype.base.kind in "biuf"
+        self._dtype = items.from_dtype if is_number else None
+
+    def decode(self, numbers: Sequence[int]) -> list[Column]:
+        if self._dtype is None and not is_references(self._branch):
+            return [self._through_uproot(number) for number in numbers]
+        stored = self._fetch([self._ranges[n] for n in numbers if n < self._flushed])
+        baskets = [_unpack(basket) for basket in stored]
+        for number in numbers[len(stored) :]:
+            basket = self._branch.basket(number)
+            baskets.append((basket.data, basket.byte_offsets))
+        return [self._entries(n, *basket) for n, basket in zip(numbers, baskets, strict=True)]
+
+    def _entries(self, number: int, data: Array, edges: Array | None) -> Column:
+        if self._dtype is None:
+            return _references(data, np.asarray(edges, dtype=np.int64))
+        if not self._is_jagged:
+            return _as_numbers(data, self._dtype)
+        if edges is None:  # ROOT may leave the offsets to be worked out from the counter
+            counts = self._counter.read(self._edges[number], self._edges[number + 1])
+            lists = Jagged.from_counts(np.asarray(counts), _as_numbers(data, self._dtype))
+        else:
+            lists = _lists(data, edges.astype(np.int64), self._dtype, self._header)
+        if lists.offsets[0] or lists.offsets[-1] != len(lists.values) or lists.counts.min() < 0:
+            raise ValueError(f"the lists of {self._branch.name} do not fit their values")
+        return lists
+
+    @cached_property
+    def _counter(self) -> Blocks:
+        return open_blocks(self._branch.count_branch, self._fetch)
+
+    def _through_uproot(self, number: int) -> Column:
+        start, stop = self._edges[number : number + 2]
+        column: Column = from_layout(self._branch.array(entry_start=start, entry_stop=stop).layout)
+        return column
+
+
+def _unpack(basket: bytes) -> tuple[Array, Array | None]:
+    """Return a stored basket's values as bytes, and where each entry starts, if it says."""
+    stored_size, _, size, _, key_size = _KEY_START.unpack_from(basket)
+    if stored_size != len(basket):
+        raise ValueError("a basket is not where the tree says")
+    body = memoryview(basket)[key_size:]
+    if len(body) == size:
+        data = np.frombuffer(body, dtype=np.uint8)
+    elif basket.startswith(b"ZL", key_size) and size <= _LARGEST_PIECE:
+        data = np.frombuffer(zlib.decompress(body[_ZLIB_HEADER_BYTES:], bufsize=size), np.uint8)
     else:
-        return partial(_through_uproot, branch)
-
-    def decode_lists(number: int) -> Column:
-        basket = branch.basket(number)
-        if basket.byte_offsets is None:  # ROOT may leave them to be counted from another branch
-            return _through_uproot(branch, number)
-        return decode(basket.data, basket.byte_offsets.astype(np.int64))
-
-    return decode_lists
+        chunk = Chunk.wrap(None, np.frombuffer(body, dtype=np.uint8))
+        data = uproot.compression.decompress(chunk, Cursor(0), {}, len(body), size).raw_data
+    border = _KEY_END.unpack_from(basket, key_size - _KEY_END.size)[0] - key_size
+    if border == size:
+        return data, None
+    edges = data[border + 4 :].view(">i4") - key_size
+    edges[-1] = border
+    return data[:border], edges
 
 
 def is_references(branch: Any) -> bool:
@@ -74,21 +142,11 @@ def depth_of_form(form: Any, *, through_records: bool = False) -> int | None:
     return depth + len(form.inner_shape)
 
 
-def _is_number(how: Any) -> bool:
-    return type(how) is uproot.AsDtype and how.from_dtype.base.kind in "biuf"
-
-
-def _through_uproot(branch: Any, number: int) -> Column:
-    start, stop = branch.basket_entry_start_stop(number)
-    column: Column = from_layout(branch.array(entry_start=start, entry_stop=stop).layout)
-    return column
-
-
 def _as_numbers(data: Array, dtype: np.dtype[Any]) -> Array:
     return data.view(dtype.base).reshape(-1, *dtype.shape)
 
 
-def _lists(data: Array, edges: Array, *, dtype: np.dtype[Any], header: int) -> Jagged:
+def _lists(data: Array, edges: Array, dtype: np.dtype[Any], header: int) -> Jagged:
     if header:  # each std::vector starts with its version and size
         is_value = np.ones(len(data), dtype=bool)
         is_value[edges[:-1, None] + np.arange(header)] = False

@@ -1,6 +1,6 @@
 """Parquet files. The fields of a struct are columns named `struct.field`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from threading import Lock
@@ -52,21 +52,23 @@ class ParquetTable(Table):
         if start == stop:
             return {name: self._extract(name, self._schema.empty_table())}
         with self._lock:
-            blocks = self._blocks.setdefault(name, Blocks(self._edges, partial(self._group, name)))
+            blocks = self._blocks.setdefault(name, Blocks(self._edges, partial(self._groups, name)))
         return {name: blocks.read(start, stop)}
 
     def close(self) -> None:
         self._blocks.clear()
 
-    def _group(self, name: str, number: int) -> Column:
+    def _groups(self, name: str, numbers: Sequence[int]) -> list[Column]:
+        if not numbers:
+            return []
         # A reader of its own for each call lets threads decode at the same time.
         with open_bytes(self.path) as file:
             reader = parquet.ParquetFile(
                 file, metadata=self._metadata, pre_buffer=False, page_checksum_verification=True
             )
-            stored_name = self._leaves[name][0]
-            group = reader.read_row_group(number, columns=[stored_name], use_threads=False)
-        return self._extract(name, group)
+            columns = [self._leaves[name][0]]
+            groups = (reader.read_row_group(n, columns, use_threads=False) for n in numbers)
+            return [self._extract(name, group) for group in groups]
 
     def _extract(self, name: str, group: Any) -> Column:
         _, (top, *steps), depth = self._leaves[name]

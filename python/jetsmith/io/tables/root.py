@@ -1,8 +1,11 @@
 """ROOT files: TTrees and RNTuples."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import accumulate
+from pathlib import Path
+from queue import Queue
 from threading import Lock
 from typing import Any
 
@@ -11,6 +14,7 @@ import uproot
 from jetsmith.io.columns import Column, from_layout
 from jetsmith.io.errors import BadFile, Unsuitable
 from jetsmith.io.identity import fingerprint_of
+from jetsmith.io.paths import is_url
 from jetsmith.io.tables import baskets
 from jetsmith.io.tables.base import DESCRIPTION_KEY, Blocks, Table
 from jetsmith.support.names import unknown_name
@@ -90,6 +94,22 @@ class _RootTable(Table):
 class TreeTable(_RootTable):
     kind = "TTree"
 
+    def __init__(self, path: str, directory: Any, name: str) -> None:
+        super().__init__(path, directory, name)
+        self._local = None if is_url(path) else Path(path).open("rb", buffering=0)  # noqa: SIM115
+
+    def close(self) -> None:
+        super().close()
+        if self._local is not None:
+            self._local.close()
+
+    def _fetch(self, ranges: list[tuple[int, int]]) -> list[bytes]:
+        if self._local is not None:
+            return [os.pread(self._local.fileno(), stop - start, start) for start, stop in ranges]
+        # Asked for together, the ranges share one round trip to the server.
+        chunks = self._file.source.chunks(ranges, Queue()) if ranges else []
+        return [chunk.raw_data.tobytes() for chunk in chunks]
+
     def _find_leaves(self) -> dict[str, Any]:
         leaves: dict[str, Any] = {}
         pending = list(self._tree.branches)
@@ -104,7 +124,7 @@ class TreeTable(_RootTable):
         return baskets.depth_of(self._leaves[name])
 
     def _open_blocks(self, leaf: Any) -> Blocks:
-        return Blocks(leaf.entry_offsets, baskets.decoder(leaf))
+        return baskets.open_blocks(leaf, self._fetch)
 
     def _no_entries(self, leaf: Any) -> Column:
         return baskets.no_references() if baskets.is_references(leaf) else super()._no_entries(leaf)
@@ -134,4 +154,8 @@ class NTupleTable(_RootTable):
     def _open_blocks(self, leaf: Any) -> Blocks:
         sizes = (cluster.num_entries for cluster in self._tree.cluster_summaries)
         edges = list(accumulate(sizes, initial=0))
-        return Blocks(edges, lambda at: from_layout(leaf.array(edges[at], edges[at + 1]).layout))
+
+        def decode(clusters: Sequence[int]) -> list[Column]:
+            return [from_layout(leaf.array(edges[at], edges[at + 1]).layout) for at in clusters]
+
+        return Blocks(edges, decode)
