@@ -1,0 +1,85 @@
+"""Works out the least that an analysis has to read from one input."""
+
+from collections.abc import Iterator
+
+from jetsmith.batch.analysis import LABELS, PARTNER_FIELDS, Analysis
+from jetsmith.batch.corrections import RAW_FACTOR
+from jetsmith.batch.events import object_field
+from jetsmith.batch.settings import GENERATOR_JETS
+from jetsmith.io import Source
+from jetsmith.sim import labels
+
+
+def fields_to_read(analysis: Analysis, source: Source, sample: str | None) -> list[str]:
+    """The fields for `source.read`. Raises ValueError if the analysis does not fit the file."""
+    names = [name for formula in analysis.jet_expressions(sample) for name in formula.names]
+    fields = [
+        *_jet_fields(analysis, source, names),
+        *_event_fields(analysis, names),
+        *_label_fields(analysis, source, names),
+    ]
+    fields = list(dict.fromkeys(fields))
+    source.check(fields)
+    _refuse_correcting_twice(analysis, source, sample)
+    return fields
+
+
+def _jet_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterator[str]:
+    jets, tables = analysis.settings.jets, analysis.substructures.values()
+    particles = "jets.constituents" if jets.stored else "particles"
+    if jets.stored:
+        in_formulas = [name.removeprefix("stored.") for name in names if name.startswith("stored.")]
+        yield from ["jets", *(f"jets.{branch}" for branch in (*jets.branches, *in_formulas))]
+    if not jets.stored or analysis.groomers or jets.needs_constituents:
+        yield particles
+    yield from (f"{particles}.{field}" for table in tables for field in table.named_fields)
+
+    # These are read only if the file has them. Their user says what it misses.
+    wanted = [field for table in tables for field in table.particle_fields]
+    for tagger in analysis.taggers.values():
+        needs = tagger.needs
+        wanted += needs.particle_fields
+        if needs.constituents:
+            yield particles
+        if jets.stored:
+            yield from (f"jets.{f}" for f in needs.jet_fields if f in source.holds.get("jets", ()))
+            if needs.vertices and "jets.vertices" in source.holds:
+                yield "jets.vertices"
+    yield from (f"{particles}.{f}" for f in wanted if f in source.holds.get(particles, ()))
+
+
+def _event_fields(analysis: Analysis, jet_names: list[str]) -> Iterator[str]:
+    objects = analysis.settings.objects
+    names = [name for expression in analysis.event_expressions for name in expression.names]
+    names += [name.removeprefix("event.") for name in jet_names if name.startswith("event.")]
+    wanted: dict[str, list[str]] = {name: [] for name in objects}
+    for name in (*names, *analysis.copied_branches):
+        if found := object_field(name, objects):
+            wanted[found[0]] += [found[1]] if found[1] != "count" else []
+        elif name not in ("n_jets", "run", "lumi", "event"):
+            yield name
+    for name, table in objects.items():
+        if table.collection == GENERATOR_JETS:
+            yield "particles"
+            continue
+        fields = [*wanted[name], *table.fields, *(n for cut in table.select for n in cut.names)]
+        fields += PARTNER_FIELDS if table.match or table.overlap else ()
+        yield from [f"{table.collection}.{field}" for field in fields] or [table.collection]
+
+
+def _label_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterator[str]:
+    if not analysis.settings.jets.labels:
+        return
+    for label, collection in zip(LABELS, labels.FIELDS, strict=True):
+        if label in names or (collection in source.holds and "partons" in source.holds):
+            yield collection
+
+
+def _refuse_correcting_twice(analysis: Analysis, source: Source, sample: str | None) -> None:
+    steps = [step for step in analysis.corrections_for(sample) if step.settings.factor]
+    corrected = RAW_FACTOR.removeprefix("stored.") in source.holds.get("jets", ())
+    if analysis.settings.jets.stored and corrected and steps and steps[0].settings.start is None:
+        raise ValueError(
+            f"{source.path}: these jets are already corrected; under [corrections.{steps[0].name}]"
+            ' say start = "raw" to undo that first, or start = "stored" to add to it'
+        )

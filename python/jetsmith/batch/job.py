@@ -1,0 +1,151 @@
+"""An analysis over input files as units of work: one unit is a range of entries of one file."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from jetsmith.batch.analysis import Analysis
+from jetsmith.batch.assembly import assemble, describe
+from jetsmith.batch.fields import fields_to_read
+from jetsmith.batch.pipeline import Chunk
+from jetsmith.batch.samples import Input
+from jetsmith.batch.sources import OpenSources
+from jetsmith.batch.summary import Summary
+from jetsmith.execute import Failure, Job, Pool, Result, Results, Shard, Unit
+from jetsmith.io import BadFile, Source
+
+_MOST_LISTED = 10
+# A pile-up collision brings about this share of the particles of a hard one.
+_PILEUP_SIZE = 0.3
+
+
+@dataclass(frozen=True)
+class _Survey:
+    entries: int
+    fingerprint: str
+    chunk_size: int
+    modified: int | None
+
+
+class AnalysisJob(Job):
+    kind = "run"
+    units_at_once = 4  # keeps a process under 1 GB
+    needs_constituents = False  # even where the analysis does not
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        inputs: Sequence[Input],
+        *,
+        chunk_size: int | None = None,
+        skip_bad_files: bool = False,
+    ) -> None:
+        if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
+            raise ValueError(f"the chunk size must be a positive integer, not {chunk_size!r}")
+        self.analysis, self.inputs = analysis, inputs
+        self.recipe = analysis.recipe
+        self._chunk_size, self._skip_bad_files = chunk_size, skip_bad_files
+        stored = analysis.settings.jets.stored
+        self.sources = OpenSources(
+            analysis.settings.input, None if isinstance(stored, bool) else stored
+        )
+
+    @property
+    def description(self) -> Mapping[str, Any]:
+        return describe(self.analysis, self.inputs) | {"chunk size": self._chunk_size}
+
+    def plan(self, shard: Shard, pool: Pool) -> list[Unit]:
+        """Each file counts as one stretch of the work, so a shard opens only its own files."""
+        count = len(self.inputs)
+        first = shard.index * count // shard.count
+        files = range(first, -(-(shard.index + 1) * count // shard.count))
+        found = dict(pool.map(AnalysisJob.survey, files, stage="opening files"))
+        surveys = {file: found[file - first] for file in files}
+        bad = [survey.message for survey in surveys.values() if isinstance(survey, Failure)]
+        if bad and not self._skip_bad_files:
+            raise _bad_files(bad)
+        units = []
+        for file, survey in surveys.items():
+            parts = self._divide(file, survey)
+            total = count * len(parts)
+            units += [u for i, u in enumerate(parts) if shard.holds(file * len(parts) + i, total)]
+        return units
+
+    def survey(self, file: int, threads: int) -> _Survey | Failure:
+        """Open an input, and try the analysis on none of its events, to find mistakes early."""
+        given = self.inputs[file]
+        try:
+            with self.sources.use(given.location) as source:
+                if source.entries:
+                    self._process(source, given, 0, 0, threads)
+                local = "://" not in given.location
+                modified = os.stat(given.location).st_mtime_ns if local else None  # noqa: PTH116
+                return _Survey(source.entries, source.fingerprint, source.chunk_size, modified)
+        except BadFile as error:
+            return Failure(f"{given.path}: {error.reason}")
+
+    def compute(self, task: Any, threads: int) -> Result | Failure:
+        given = self.inputs[task["file"]]
+        if "bad" in task:
+            return Failure(task["bad"])
+        try:
+            with self.sources.use(given.location) as source:
+                if source.fingerprint != task["fingerprint"]:
+                    raise ValueError(f"{given.path} changed while it was being read; run again")
+                if source.entries:
+                    return self._process(source, given, task["start"], task["stop"], threads)
+                with suppress(ValueError):  # an empty file need not have the branches
+                    return self._process(source, given, 0, 0, threads)
+                return {}
+        except BadFile as error:
+            message = f"{given.path}: {error.reason}"
+            if self._skip_bad_files:
+                return Failure(message)
+            raise _bad_files([message]) from error
+
+    @staticmethod
+    def assemble(description: Mapping[str, Any], results: Results, path: Path) -> Summary:
+        return assemble(description, results, path)
+
+    def result_of(self, chunk: Chunk) -> Result:
+        columns = chunk.columns() if self.analysis.settings.output.jets else {}
+        histograms = {f"histogram {n} {v}": sums for (n, v), sums in chunk.histograms().items()}
+        types = {name: values.dtype.str for name, values in columns.items()}
+        arrays = {f"column {name}": values for name, values in columns.items()}
+        return {"tally": chunk.tally(), "types": types, **arrays, **histograms}
+
+    def _process(self, source: Source, given: Input, start: int, stop: int, threads: int) -> Result:
+        fields = fields_to_read(self.analysis, source, given.sample)
+        if self.needs_constituents and self.analysis.settings.jets.stored:
+            fields.append("jets.constituents")
+        events = source.read(start, stop, fields)
+        try:
+            return self.result_of(Chunk(self.analysis, events, given.sample, threads))
+        except ValueError as error:
+            place = f"{given.path}, entries {start} to {stop - 1}" if stop else given.path
+            raise ValueError(f"{place}: {error}") from error
+
+    def _divide(self, file: int, survey: _Survey | Failure) -> list[Unit]:
+        if isinstance(survey, Failure):
+            return [Unit({"file": file, "bad": survey.message}, 0)]
+        sample = self.inputs[file].sample
+        step = int(self._chunk_size or max(1, survey.chunk_size))
+        # The key leaves out the file's name and place, so that work outlives a changed list.
+        content = [survey.fingerprint, survey.modified, sample, self.analysis.is_normalised(sample)]
+        common = {"file": file, "fingerprint": survey.fingerprint, "entries": survey.entries}
+        units = []
+        for start in range(0, max(survey.entries, 1), step):
+            stop = min(start + step, survey.entries)
+            task = common | {"start": start, "stop": stop}
+            units.append(Unit(task, stop - start, [*content, start, stop]))
+        return units
+
+
+def _bad_files(messages: Sequence[str]) -> OSError:
+    more = [f"and {len(messages) - _MOST_LISTED} more"] * (len(messages) > _MOST_LISTED)
+    advice = "--skip-bad-files (in Python, skip_bad_files=True) leaves out inputs that are bad."
+    return OSError("\n".join([*messages[:_MOST_LISTED], *more, advice]))

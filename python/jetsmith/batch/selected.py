@@ -1,0 +1,93 @@
+"""The jets that an analysis selects, in memory, for work that needs them all at once."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from jetsmith.batch.analysis import MOMENTUM, AnalysisLike, load_analysis
+from jetsmith.batch.assembly import describe
+from jetsmith.batch.corrections import NOMINAL
+from jetsmith.batch.job import AnalysisJob
+from jetsmith.batch.ledger import Ledger
+from jetsmith.batch.pipeline import Chunk
+from jetsmith.batch.samples import assign_inputs
+from jetsmith.batch.substructure import number_columns
+from jetsmith.execute import Failure, Result, Shard
+from jetsmith.execute.pools import ThreadPool
+from jetsmith.io.paths import Inputs
+from jetsmith.jets.lists import flatten
+from jetsmith.jets.nesting import make_lists
+from jetsmith.jets.records import VECTOR_BEHAVIOR, momentum_records
+from jetsmith.support.names import check_name
+from jetsmith.support.threads import thread_count
+
+
+class _JetsJob(AnalysisJob):
+    groomer: str | None = None
+    needs_constituents = True
+
+    def result_of(self, chunk: Chunk) -> Result:
+        rows = chunk.rows
+        wanted = rows.selected[NOMINAL]
+        jets = chunk.jets(self.groomer)[wanted]
+        lists = flatten(jets)
+        particles = {field: lists.column(field)[lists.rows] for field in lists.coordinates.fields}
+        fields: dict[str, Any] = number_columns(jets, MOMENTUM, "")
+        if self.groomer is None:
+            fields |= {name: rows.lookup()(name)[wanted] for name in MOMENTUM}
+        fields |= {
+            "constituents": make_lists(lists.offsets, momentum_records(particles, lists.info)),
+            "weight": rows.events.weights[rows.event[wanted]],
+            "id": rows.events.lookup("id")[rows.event[wanted]],
+            "entry": rows.events.lookup("entry")[rows.event[wanted]],
+            "jet_index": rows.positions()[wanted],
+        }
+        return {"tally": chunk.tally(), "types": {}, "fields": fields, "info": lists.info}
+
+
+def selected_jets(
+    analysis: AnalysisLike | None,
+    inputs: Inputs | None,
+    *,
+    jets: str | None = None,
+    threads: int | None = None,
+    skip_bad_files: bool = False,
+) -> Iterator[ak.Array]:
+    """Yield the selected jets of an analysis as flat arrays, one for each chunk of the inputs.
+
+    Parameters
+    ----------
+    analysis, inputs, threads, skip_bad_files
+        As for `jetsmith.run`. Without an analysis, all of the files' own jets are taken.
+    jets
+        The name of a `[groom.NAME]` table, to get its jets instead of the ungroomed ones.
+
+    Yields
+    ------
+    ak.Array
+        Jets with the momenta of their constituents, the normalised `weight`, the event's `id`,
+        and the `file`, `entry` and `jet_index` that `jetsmith.run` would write.
+    """
+    loaded = load_analysis({"jets": {"stored": True}} if analysis is None else analysis)
+    files = assign_inputs(inputs, loaded.settings.samples, loaded.folder)
+    job = _JetsJob(loaded, files, skip_bad_files=skip_bad_files)
+    job.groomer = jets and check_name("groomer", jets, loaded.groomers)
+    with ThreadPool(job, thread_count(threads)) as pool:
+        units = job.plan(Shard(), pool)
+        outcomes = dict(pool.map(_JetsJob.compute, [unit.task for unit in units]))
+    pairs = [(unit, outcomes[position]) for position, unit in enumerate(units)]
+    results = [pair for pair in pairs if not isinstance(pair[1], Failure)]
+    failures = [pair for pair in pairs if isinstance(pair[1], Failure)]
+    ledger = Ledger(describe(loaded, files), results, failures)
+    for totals in ledger.inputs:
+        if totals.skipped:
+            logging.getLogger("jetsmith").warning(f"Skipped {totals.skipped}")
+    for unit, result in results:
+        if result and not ledger.is_skipped(unit):
+            file, fields = unit.task["file"], result["fields"]
+            fields["weight"] = fields["weight"] * ledger.scales[files[file].sample]
+            fields["file"] = np.full(len(fields["weight"]), file)
+            yield ak.Array(momentum_records(fields, result["info"]), behavior=VECTOR_BEHAVIOR)

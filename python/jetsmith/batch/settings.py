@@ -1,0 +1,204 @@
+"""The tables of an analysis file. Most are the settings of the layer that does the work."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    model_validator,
+)
+
+from jetsmith.batch.corrections import CorrectionSettings
+from jetsmith.batch.histograms import HistogramSettings
+from jetsmith.batch.samples import SampleSettings
+from jetsmith.io import InputSettings
+from jetsmith.jets.clustering import Clustering
+from jetsmith.jets.grooming import Groomer, SoftDrop, Trimming
+from jetsmith.jets.images import ImageSettings
+from jetsmith.jets.observables import Observable
+from jetsmith.jets.selection import Selection
+from jetsmith.support.expressions import Expression
+from jetsmith.support.names import check_name
+from jetsmith.support.settings import Settings
+from jetsmith.tagging import TaggerSettings
+
+USUAL_PARTICLE_FIELDS = ("pdg_id", "charge")
+GENERATOR_JETS = "generator_jets"
+
+Part = TypeVar("Part", bound=Settings)
+Item = TypeVar("Item")
+
+
+def _check_label(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        raise ValueError(f"{name!r} names columns, so it may hold only letters, digits and _")
+    return name
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+Label = Annotated[str, AfterValidator(_check_label)]
+OneOrSeveral = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
+
+
+def part(table: Settings, kind: type[Part], **changes: Any) -> Part:
+    """The keys of a table that belong to one of the settings that it is made of."""
+    given = {key: getattr(table, key) for key in kind.model_fields if key in table.model_fields_set}
+    return kind.parse({key: v for key, v in (given | changes).items() if v is not None})
+
+
+class Substructure(Settings):
+    """What to write for a jet, groomed or not, beside its momentum."""
+
+    observables: OneOrSeveral[Observable] = ()
+    constituents: bool | tuple[str, ...] = False  # or their fields beside the momentum
+    lund: bool = False
+    images: ImageSettings | None = None
+
+    @property
+    def particle_fields(self) -> list[str]:
+        """What to read beside the momenta, where a file has it."""
+        fields = [field for observable in self.observables for field in observable.particle_fields]
+        fields += self.images.particle_fields if self.images else ()
+        return fields + list(USUAL_PARTICLE_FIELDS if self.constituents is True else ())
+
+    @property
+    def named_fields(self) -> tuple[str, ...]:
+        return self.constituents if isinstance(self.constituents, tuple) else ()
+
+    @property
+    def needs_constituents(self) -> bool:
+        return bool(self.observables or self.constituents is not False or self.lund or self.images)
+
+
+class JetsTable(Clustering, Selection, Substructure):
+    stored: str | bool = False  # the file's own jets; true takes its usual collection
+    branches: OneOrSeveral[str] = ()
+    uncorrected_min_pt: float | None = Field(None, ge=0)
+    preselect: OneOrSeveral[Expression] = ()
+    select: OneOrSeveral[Expression] = ()
+    labels: bool = True
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        """Takes the place of Clustering's own check, which stored jets would fail."""
+        only_for_clustering = Clustering.model_fields.keys() - Selection.model_fields.keys()
+        if self.stored and (clash := sorted(only_for_clustering & self.model_fields_set)):
+            raise ValueError(
+                f"stored jets are not clustered again, so they take no {', '.join(clash)}; "
+                "[input] has algorithm and radius for files that do not state them"
+            )
+        if not self.stored:
+            if self.branches:
+                raise ValueError("only stored jets have branches; an event's go under [events]")
+            part(self, Clustering)
+        return self
+
+
+class TrimTable(Trimming, Substructure):
+    pass
+
+
+class SoftDropTable(SoftDrop, Substructure):
+    pass
+
+
+def _groom_table(given: Any) -> Any:
+    if not isinstance(given, Mapping):
+        raise ValueError("each groomer is a table of its own, such as [groom.trimmed]")
+    plain: Any = TypeAdapter(Groomer).validate_python(
+        {k: given[k] for k in given.keys() & {"method"}}
+    )
+    table = SoftDropTable if isinstance(plain, SoftDrop) else TrimTable
+    return table.model_validate({**given, "method": plain.method})
+
+
+class EventsTable(Settings):
+    lumi_mask: str | None = None
+    select: OneOrSeveral[Expression] = ()
+    weight: Expression | None = None  # a further factor, which the normalisation does not see
+    min_jets: int = Field(default=0, ge=0)
+    branches: OneOrSeveral[str] = ()
+
+
+class ObjectsTable(Settings):
+    """Another collection: counted in event cuts, matched to jets, or removing jets near it."""
+
+    collection: str
+    select: OneOrSeveral[Expression] = ()
+    overlap: float | None = Field(None, gt=0)
+    match: float | None = Field(None, gt=0)
+    unique: bool = False  # no object is the partner of two jets
+    fields: OneOrSeveral[str] = ()
+
+    @model_validator(mode="after")
+    def _fields_need_a_match(self) -> Self:
+        if (self.fields or self.unique) and self.match is None:
+            raise ValueError("fields and unique concern a jet's partner, so they need match")
+        return self
+
+
+class OutputTable(Settings):
+    jets: bool = True  # false keeps only the histograms
+
+
+class AnalysisSettings(Settings):
+    """A whole analysis file."""
+
+    luminosity: float = Field(1.0, gt=0)  # in inverse picobarns
+    samples: dict[Label, SampleSettings] = Field(default_factory=dict)
+    input: InputSettings = Field(default_factory=InputSettings)
+    objects: dict[Label, ObjectsTable] = Field(default_factory=dict)
+    events: EventsTable = Field(default_factory=EventsTable)
+    jets: JetsTable
+    corrections: dict[Label, CorrectionSettings] = Field(default_factory=dict)
+    groom: dict[Label, Annotated[TrimTable | SoftDropTable, PlainValidator(_groom_table)]] = Field(
+        default_factory=dict
+    )
+    taggers: dict[Label, TaggerSettings] = Field(default_factory=dict)
+    histograms: dict[Label, HistogramSettings] = Field(default_factory=dict)
+    output: OutputTable = Field(default_factory=OutputTable)
+
+    @property
+    def rescales_jets(self) -> bool:
+        return bool(self.corrections)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_histogram_values(cls, given: Any) -> Any:
+        """A histogram without a `value` shows the column of its own name."""
+        if not isinstance(given, Mapping) or not isinstance(given.get("histograms"), Mapping):
+            return given
+        histograms = {
+            name: {"value": name, **table} if isinstance(table, Mapping) else table
+            for name, table in given["histograms"].items()
+        }
+        return {**given, "histograms": histograms}
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for tagger in self.taggers.values():
+            if tagger.jets is not None:
+                check_name("groomer", tagger.jets, self.groom)
+        for correction in self.corrections.values():
+            for sample in correction.samples or ():
+                check_name("sample", sample, self.samples)
+        if sum(sample.files is None for sample in self.samples.values()) > 1:
+            raise ValueError("only one sample can leave its files to the command line")
+        normalised = any(sample.cross_section for sample in self.samples.values())
+        if "luminosity" in self.model_fields_set and not normalised:
+            raise ValueError("luminosity has no effect without a sample that has a cross_section")
+        if self.jets.uncorrected_min_pt is not None and (
+            self.jets.stored or not self.rescales_jets
+        ):
+            raise ValueError("uncorrected_min_pt is for clustered jets that are then corrected")
+        if not (self.output.jets or self.histograms):
+            raise ValueError("with jets = false and no histograms there is nothing to write")
+        return self

@@ -1,0 +1,70 @@
+"""The columns that come from looking inside flat jets."""
+
+import math
+from collections.abc import Sequence
+
+import awkward as ak
+import numpy as np
+
+from jetsmith.batch.settings import USUAL_PARTICLE_FIELDS, Substructure
+from jetsmith.batch.table import (
+    IMAGE_BYTES_AT_ONCE,
+    Columns,
+    as_numbers,
+    copied_columns,
+    list_columns,
+)
+from jetsmith.jets.images import ImageSettings
+from jetsmith.jets.lists import flatten
+from jetsmith.jets.lund import lund_plane
+from jetsmith.jets.observables import observe
+
+
+def number_columns(records: ak.Array, names: Sequence[str], prefix: str) -> Columns:
+    return {prefix + name: as_numbers(records[name], name) for name in names}
+
+
+def observable_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int) -> Columns:
+    if not table.observables:
+        return {}
+    values = observe(jets, table.observables, threads=threads)
+    return number_columns(values, values.fields, prefix)
+
+
+def bulky_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int) -> Columns:
+    """Constituents, Lund declusterings and images, as far as the table asks for them."""
+    columns: Columns = {}
+    if table.constituents is not False:
+        columns |= _constituents(jets, table.constituents, f"{prefix}constituents")
+    if table.lund:
+        columns |= copied_columns(f"{prefix}lund", lund_plane(jets, threads=threads))
+    if table.images:
+        columns |= _lit_pixels(jets, table.images, f"{prefix}image", threads)
+    return columns
+
+
+def image_shape(settings: ImageSettings) -> tuple[int, int, int]:
+    return len(settings.channels), settings.pixels, settings.pixels
+
+
+def _constituents(jets: ak.Array, wanted: bool | Sequence[str], name: str) -> Columns:
+    lists = flatten(jets)
+    if isinstance(wanted, bool):
+        wanted = [field for field in USUAL_PARTICLE_FIELDS if field in lists.records.fields]
+    rows = lists.rows
+    fields = {field: lists.column(field)[rows] for field in (*lists.coordinates.fields, *wanted)}
+    return list_columns(name, np.diff(lists.offsets), fields)
+
+
+def _lit_pixels(jets: ak.Array, settings: ImageSettings, name: str, threads: int) -> Columns:
+    size = math.prod(image_shape(settings))
+    step = max(1, IMAGE_BYTES_AT_ONCE // (4 * size))
+    places, values = [], []
+    for start in range(0, max(len(jets), 1), step):
+        pixels = settings.apply(jets[start : start + step], threads=threads).reshape(-1)
+        lit = np.flatnonzero(pixels != 0)
+        places.append(lit + start * size)
+        values.append(pixels[lit])
+    jet, pixel = np.divmod(np.concatenate(places), size)
+    fields = {"pixel": pixel.astype(np.int32), "value": np.concatenate(values)}
+    return list_columns(name, np.bincount(jet, minlength=len(jets)), fields)

@@ -1,0 +1,91 @@
+"""A chunk's output rows as flat NumPy arrays, and the way back to what the writers take.
+
+A column of lists is `NAME[]`, the lengths, with `NAME[]FIELD` for the values (`NAME[]value` if
+they are plain numbers). Images are such lists of their lit pixels, so that the memory they take
+follows the number of particles, whatever their size.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import awkward as ak
+import numpy as np
+from numpy.typing import NDArray
+
+from jetsmith.jets.nesting import make_lists, make_records
+
+Columns = dict[str, NDArray[Any]]
+
+IMAGE_BYTES_AT_ONCE = 8_000_000
+
+
+def list_columns(name: str, lengths: NDArray[Any], fields: Mapping[str, NDArray[Any]]) -> Columns:
+    return {f"{name}[]": lengths} | {f"{name}[]{field}": v for field, v in fields.items()}
+
+
+def as_numbers(values: Any, name: str) -> NDArray[Any]:
+    """A flat Awkward array as NumPy, with NaN for missing values."""
+    if values.ndim != 1 or values.fields:
+        raise ValueError(
+            f"{name} is not one number but {values.type.content}; "
+            "to count or cut on a collection, give it an [objects.NAME] table"
+        )
+    numbers = ak.to_numpy(values, allow_missing=True)
+    if numbers.dtype.kind not in "fiub":
+        raise ValueError(f"{name} must hold numbers, not {values.type.content}")
+    if isinstance(numbers, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(numbers), np.nan, numbers.data)
+    return np.asarray(numbers)
+
+
+def copied_columns(name: str, values: ak.Array) -> Columns:
+    """A stored branch: numbers, or lists of numbers or of flat records."""
+    if values.ndim == 1 and not values.fields:
+        return {name: as_numbers(values, name)}
+    if values.ndim != 2:
+        raise ValueError(f"cannot copy {name}: it holds {values.type.content}")
+    items = ak.flatten(values)
+    fields = {field: items[field] for field in items.fields} or {"value": items}
+    flat = {field: as_numbers(v, name) for field, v in fields.items() if v.ndim == 1}
+    return list_columns(name, ak.to_numpy(ak.num(values)), flat)
+
+
+def pieces_to_write(
+    columns: Columns, image_shapes: Mapping[str, Sequence[int]]
+) -> Iterator[dict[str, Any]]:
+    """Yield all rows, at least once, in pieces whose images fit in little memory."""
+    rows = len(columns["entry"])
+    bytes_per_row = 4 * sum(math.prod(shape) for shape in image_shapes.values())
+    step = max(1, IMAGE_BYTES_AT_ONCE // bytes_per_row if bytes_per_row else rows)
+    nested = _nested(columns)
+    for start in range(0, max(rows, 1), step):
+        piece = {name: values[start : start + step] for name, values in nested.items()}
+        yield piece | {
+            name: _dense(piece[name], shape)
+            for name, shape in image_shapes.items()
+            if name in piece
+        }
+
+
+def _nested(columns: Columns) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for name, values in columns.items():
+        if name.endswith("[]"):
+            fields = {key[len(name) :]: v for key, v in columns.items() if key.startswith(name)}
+            del fields[""]
+            offsets = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+            plain = list(fields) == ["value"]
+            items = fields["value"] if plain else make_records(fields, int(offsets[-1]))
+            nested[name[:-2]] = ak.Array(make_lists(offsets, items))
+        elif "[]" not in name:
+            nested[name] = values
+    return nested
+
+
+def _dense(lit: ak.Array, shape: Sequence[int]) -> NDArray[np.float32]:
+    images = np.zeros((len(lit), math.prod(shape)), dtype=np.float32)
+    rows = np.repeat(np.arange(len(lit)), ak.to_numpy(ak.num(lit)))
+    pixels = ak.flatten(lit)
+    images[rows, ak.to_numpy(pixels["pixel"])] = ak.to_numpy(pixels["value"])
+    return images.reshape(len(lit), *shape)
