@@ -120,3 +120,29 @@ def test_no_entries_have_the_type_of_many(path):
     fields = ["particles.*", "jets.*", "jets.constituents.*", "truth", "partons"]
     with open_source(path) as source:
         assert source.read(0, 0, fields).type.content == source.read(0, 9, fields).type.content
+
+
+def test_candidates_come_before_towers_and_may_have_zero_pt(tmp_path):
+    def collection(**leaves):
+        return ak.zip(
+            {name: [values] for name, values in leaves.items()} | {"Eta": 0.5, "Phi": 1.0}
+        )
+
+    collections = {
+        "ParticleFlowCandidate": collection(
+            PT=[0.0, 5.0, 6.0, 7.0],
+            Mass=[0, 0.494, 0, 0.106],
+            PID=[22, -321, 0, 13],
+            Charge=[0, -1, 0, -1],
+        ),
+        "Tower": collection(ET=[9.0]),
+    }
+    with uproot.recreate(tmp_path / "a.root") as file:
+        types = {name: array.type.content for name, array in collections.items()}
+        file.mktree("Delphes", types, field_name="{}.{}".format).extend(collections)
+    (events,) = js.read(tmp_path / "a.root")
+    assert events.particles.pdg_id.to_list() == [[22, -211, 130, 13]]
+    assert next(js.read(tmp_path / "a.root", keep_species=True)).particles.mass[0, 1] == 0.494
+    towers = next(js.read(tmp_path / "a.root", particles="Tower")).particles
+    assert towers.to_list() == [[{"pt": 9, "eta": 0.5, "phi": 1, "mass": 0}]]
+    assert read_info(towers).inputs == "clusters"

@@ -11,7 +11,15 @@ import pytest
 import uproot
 
 import jetsmith as js
-from jetsmith.io import EventWriter, TableWriter, description, format_of, read_provenance, writers
+from jetsmith.io import (
+    BadFile,
+    EventWriter,
+    TableWriter,
+    description,
+    format_of,
+    read_provenance,
+    writers,
+)
 from jetsmith.jets.definition import JetInfo, read_info
 
 pytestmark = pytest.mark.parametrize("suffix", [".root", ".parquet"])
@@ -152,3 +160,15 @@ def test_the_extension_picks_the_format(suffix):
     assert format_of(f"JETS{suffix.upper()}") == suffix[1:]
     with pytest.raises(ValueError, match=r"must end in \.root or \.parquet"):
         format_of(f"jets{suffix}.csv")
+
+
+def test_one_changed_bit_is_noticed(tmp_path, suffix):
+    values = np.random.default_rng(6).random(20_000).astype(np.float32)
+    path = write(
+        tmp_path / f"jets{suffix}", dict.fromkeys(["pt", "eta", "phi", "mass"], values), 20_000
+    )
+    data = bytearray(path.read_bytes())
+    data[40_000] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(BadFile, match="corrupt"):
+        list(js.read(path))

@@ -10,6 +10,7 @@ from typing import Any
 import awkward as ak
 import numpy as np
 import uproot
+import xxhash
 
 from jetsmith.io.columns import Column, Jagged, to_layout
 from jetsmith.io.tables.base import DESCRIPTION_KEY
@@ -17,8 +18,25 @@ from jetsmith.support.extras import require
 
 HISTOGRAMS_KEY = "jetsmith_histograms"
 
+
+class _CheckedZstd(uproot.ZSTD):  # type: ignore[misc]
+    """Adds zstd's optional checksum, without which a damaged basket decodes to wrong numbers."""
+
+    @property
+    def code_pair(self) -> tuple[int, int]:
+        return uproot.const.kZSTD, self.level
+
+    def compress(self, data: bytes) -> bytes:
+        frame = bytearray(super().compress(data))
+        has_checksum = 1 << 2  # in the descriptor that follows the magic number (RFC 8878)
+        if not frame[4] & has_checksum:
+            frame[4] |= has_checksum
+            frame += xxhash.xxh64_intdigest(data).to_bytes(8, "little")[:4]
+        return bytes(frame)
+
+
 _ROOT_CODECS = {
-    "zstd": uproot.ZSTD(1),
+    "zstd": _CheckedZstd(1),
     "zlib": uproot.ZLIB(1),
     "lzma": uproot.LZMA(9),
     "none": None,

@@ -173,8 +173,11 @@ class Delphes(Layout):
         if "jets.constituents" not in wanted:
             return jets
         references = chunk[f"{self.jet_name}.Constituents"]
-        branches = _GROUPS[group][0] if group else ()
+        branches: tuple[str, ...] = _GROUPS[group][0] if group else ()
         rows = self._resolve(chunk, references, branches)
+        if (rows < 0).any():  # a card may feed the jet finder any mixture
+            branches += tuple(b for b in self._referable if b not in branches)
+            rows = self._resolve(chunk, references, branches)
         if (rows < 0).any():
             raise self._unsaved(chunk, references, int(np.argmax(rows < 0)))
         fields = wanted["jets.constituents"]
@@ -184,13 +187,14 @@ class Delphes(Layout):
         return jets.with_fields(constituents=references.values.holding(constituents))
 
     @cached_property
+    def _referable(self) -> list[str]:
+        branches = [branch for group in self.particle_choices for branch in _GROUPS[group][0]]
+        return [branch for branch in branches if self.has(branch, [".fUniqueID"])]
+
+    @cached_property
     def _jets_group(self) -> str | None:
         """The saved particles that the first stored jets point into, if any."""
-        saved = [
-            group
-            for group, (branches, _) in _GROUPS.items()
-            if any(self.has(branch, [".fUniqueID"]) for branch in branches)
-        ]
+        saved = [g for g in self.particle_choices if set(_GROUPS[g][0]) <= set(self._referable)]
         if self.has(self.jet_name, [".Constituents"]):
             for chunk in self.table.samples(size=10):
                 references = chunk[f"{self.jet_name}.Constituents"]
@@ -198,11 +202,10 @@ class Delphes(Layout):
                     shares = {
                         group: np.mean(self._resolve(chunk, references, _GROUPS[group][0]) >= 0)
                         for group in saved
-                        if group in self.particle_choices
                     }
                     best = max(shares, key=shares.__getitem__, default=None)
                     return best if best and shares[best] else None
-        return next((group for group in saved if group in self.particle_choices), None)
+        return next(iter(saved), None)
 
     def _resolve(self, chunk: Chunk, references: Jagged, branches: tuple[str, ...]) -> Array:
         """The row of each reference among the objects of `branches`, joined; -1 if it has none."""
@@ -212,7 +215,7 @@ class Delphes(Layout):
         saved = [_keys(chunk[f"{branch}.fUniqueID"]) for branch in branches]
         # The last key matches nothing, and keeps every search inside the array.
         keys = np.concatenate([*saved, [np.iinfo(np.int64).max]])
-        order = np.argsort(keys)
+        order = np.argsort(keys, kind="stable")  # of two objects with one ID, the first wins
         rows = order[np.searchsorted(keys[order], wanted)]
         return np.where(keys[rows] == wanted, rows, -1)
 

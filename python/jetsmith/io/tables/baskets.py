@@ -50,9 +50,7 @@ class _Baskets:
         how = branch.interpretation
         self._is_jagged = isinstance(how, uproot.AsJagged)
         self._header = how.header_bytes if self._is_jagged else 0
-        items = how.content if self._is_jagged else how
-        is_number = type(items) is uproot.AsDtype and items.from_dtype.base.kind in "biuf"
-        self._dtype = items.from_dtype if is_number else None
+        self._dtype = _dtype_of(how)
 
     def decode(self, numbers: Sequence[int]) -> list[Column]:
         if self._dtype is None and not is_references(self._branch):
@@ -119,27 +117,31 @@ def no_references() -> Jagged:
 
 def depth_of(branch: Any) -> int | None:
     how = branch.interpretation
+    if (dtype := _dtype_of(how)) is not None:
+        return isinstance(how, uproot.AsJagged) + len(dtype.shape)
     if isinstance(how, UnknownInterpretation) or is_references(branch):
         return None
     try:
-        return depth_of_form(how.awkward_form(branch.file))
+        return _depth_of_form(how.awkward_form(branch.file))
     except CannotBeAwkward:
         return None
 
 
-def depth_of_form(form: Any, *, through_records: bool = False) -> int | None:
+def _depth_of_form(form: Any) -> int | None:
     """Count the lists around an Awkward form's numbers; None if it holds something else."""
     depth = 0
     while not form.is_numpy:
-        if form.parameter("__array__") in ("string", "bytestring"):
+        if not form.is_list or form.parameter("__array__") in ("string", "bytestring"):
             return None
-        if through_records and form.is_record and len(form.contents) == 1:
-            form = form.contents[0]
-        elif form.is_list or form.is_option:
-            depth, form = depth + form.is_list, form.content
-        else:
-            return None
+        depth, form = depth + 1, form.content
     return depth + len(form.inner_shape)
+
+
+def _dtype_of(how: Any) -> np.dtype[Any] | None:
+    """The stored type, if an interpretation is of plain numbers or lists of them."""
+    items = how.content if isinstance(how, uproot.AsJagged) else how
+    is_number = type(items) is uproot.AsDtype and items.from_dtype.base.kind in "biuf"
+    return items.from_dtype if is_number else None
 
 
 def _as_numbers(data: Array, dtype: np.dtype[Any]) -> Array:

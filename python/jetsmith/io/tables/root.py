@@ -1,6 +1,7 @@
 """ROOT files: TTrees and RNTuples."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import accumulate
@@ -21,6 +22,9 @@ from jetsmith.support.names import unknown_name
 
 _USUAL_TREES = ("Events", "Delphes", "CollectionTree", "EventData", "Jets", "tree")
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
+# In the C++ type of an RNTuple's field.
+_NUMBER = re.compile(r"(^|<)(float|double|bool|char|std::u?int\d+_t)(,\d+|>)*$")
+_LIST = re.compile(r"(?:vector|RVec|array)<")
 
 
 def open_table(path: str, tree: str | None) -> Table:
@@ -144,12 +148,14 @@ class NTupleTable(_RootTable):
         }
 
     def depth(self, name: str) -> int | None:
-        with self._lock:
-            try:
-                form, _ = self._leaves[name].to_akform()
-            except NotImplementedError:
-                return None
-        return baskets.depth_of_form(form, through_records=True)
+        field = self._leaves[name]
+        if not _NUMBER.search(field.typename):
+            return None
+        depth = len(_LIST.findall(field.typename))
+        while not field.top_level:  # a member of a list of records
+            field = field.parent
+            depth += field.record.struct_role == uproot.const.RNTupleFieldRole.COLLECTION
+        return depth
 
     def _open_blocks(self, leaf: Any) -> Blocks:
         sizes = (cluster.num_entries for cluster in self._tree.cluster_summaries)
