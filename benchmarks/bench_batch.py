@@ -24,14 +24,14 @@ from jetsmith.io import EventWriter, event_ids, fingerprint_of
 
 SCALE = float(os.environ.get("JETSMITH_BENCH_SCALE", "1"))
 FILES = round(200 * SCALE)
-EVENTS_PER_FILE = 3200
+EVENTS_PER_FILE = 2200
 EXAMPLE = Path(__file__).parents[1] / "examples" / "substructure.toml"
 ANALYSIS = tomllib.loads(EXAMPLE.read_text())
 ANALYSIS["jets"]["engine"] = "native"
 
 
 def event_file(name: str, events: int, sample: ak.Array) -> str:
-    """Events drawn from `sample`, each turned by an angle of its own, in float32."""
+    """Events drawn from `sample`, each turned by an angle of its own."""
     path = CACHE / "batch" / f"{name}-{events}.root"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -41,9 +41,7 @@ def event_file(name: str, events: int, sample: ak.Array) -> str:
             for entries in np.array_split(np.arange(events), -(-events // 1000)):
                 drawn = sample[rng.integers(len(sample), size=len(entries))]
                 phi = (drawn.phi + rng.uniform(0, 2 * np.pi, len(drawn))) % (2 * np.pi) - np.pi
-                fields = {"pt": drawn.pt, "eta": drawn.eta, "phi": phi, "mass": drawn.mass}
-                particles = ak.values_astype(ak.zip(fields), np.float32)
-                particles["pdg_id"] = drawn.pdg_id
+                particles = ak.with_field(drawn, phi, "phi")
                 writer.write({"id": event_ids(source, entries), "particles": particles})
             writer.finish({})
         path.with_suffix(".partial").rename(path)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.batch.settings import GENERATOR_JETS, ObjectsTable
-from jetsmith.batch.table import as_numbers
+from jetsmith.batch.table import as_numbers, number_columns
 from jetsmith.jets.clustering import Clustering
 from jetsmith.support.names import check_name
 
@@ -47,7 +47,7 @@ class Events:
             if found[1] == "count":
                 return as_numbers(ak.num(objects), name)
             return as_numbers(ak.firsts(field_of(objects, found[1])), name).astype(np.float64)
-        return as_numbers(field_of(self.array, name), name)
+        return number_columns(self.array, [name])[name]
 
     def objects(self, name: str) -> ak.Array:
         """The lists of objects that pass their table's cuts."""
@@ -71,5 +71,5 @@ def _select(lists: ak.Array, table: ObjectsTable) -> ak.Array:
     flat = ak.flatten(lists)
     wanted = np.ones(len(flat), dtype=bool)
     for cut in table.select:
-        wanted &= cut.holds(lambda name: as_numbers(field_of(flat, name), name))
+        wanted &= cut.holds(lambda name: number_columns(flat, [name])[name])
     return lists[ak.unflatten(wanted, ak.num(lists))]

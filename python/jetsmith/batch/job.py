@@ -1,6 +1,5 @@
 """An analysis over input files as units of work: one unit is a range of entries of one file."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from jetsmith.batch.sources import OpenSources
 from jetsmith.batch.summary import Summary
 from jetsmith.execute import Failure, Job, Pool, Result, Results, Shard, Unit
 from jetsmith.io import BadFile, Source
+from jetsmith.io.paths import is_url
 
 _MOST_LISTED = 10
 # A pile-up collision brings about this share of the particles of a hard one.
@@ -49,6 +49,7 @@ class AnalysisJob(Job):
         self.analysis, self.inputs = analysis, inputs
         self.recipe = analysis.recipe
         self._chunk_size, self._skip_bad_files = chunk_size, skip_bad_files
+        self._tried: set[tuple[str | None, ...]] = set()
         stored = analysis.settings.jets.stored
         self.sources = OpenSources(
             analysis.settings.input, None if isinstance(stored, bool) else stored
@@ -76,14 +77,18 @@ class AnalysisJob(Job):
         return units
 
     def survey(self, file: int, threads: int) -> _Survey | Failure:
-        """Open an input, and try the analysis on none of its events, to find mistakes early."""
+        """Open an input, and find mistakes early: each kind of input is tried on zero events."""
         given = self.inputs[file]
         try:
             with self.sources.use(given.location) as source:
                 if source.entries:
-                    self._process(source, given, 0, 0, threads)
-                local = "://" not in given.location
-                modified = os.stat(given.location).st_mtime_ns if local else None  # noqa: PTH116
+                    fields = fields_to_read(self.analysis, source, given.sample)
+                    if (kind := (source.layout, given.sample, *fields)) not in self._tried:
+                        self._process(source, given, 0, 0, threads)
+                        self._tried.add(kind)
+                modified = (
+                    None if is_url(given.location) else Path(given.location).stat().st_mtime_ns
+                )
                 return _Survey(source.entries, source.fingerprint, source.chunk_size, modified)
         except BadFile as error:
             return Failure(f"{given.path}: {error.reason}")

@@ -15,8 +15,8 @@ from jetsmith.batch.events import Events, field_of, object_field
 from jetsmith.batch.exact import exact_sum
 from jetsmith.batch.rows import Rows
 from jetsmith.batch.settings import ObjectsTable, SoftDropTable
-from jetsmith.batch.substructure import bulky_columns, number_columns, observable_columns
-from jetsmith.batch.table import Columns, as_numbers, copied_columns
+from jetsmith.batch.substructure import bulky_columns, observable_columns
+from jetsmith.batch.table import Columns, as_numbers, copied_columns, number_columns
 from jetsmith.jets.definition import read_info
 from jetsmith.jets.selection import match, remove_overlap
 from jetsmith.sim.labels import label_jets
@@ -109,7 +109,7 @@ class Chunk:
 
     def _select_events(self, read: ak.Array) -> Events:
         table, mask = self._settings.events, self._analysis.lumi_mask
-        weights = as_numbers(read["weight"], "weight")
+        weights = number_columns(read, ["weight"])["weight"]
         clustering = self._analysis.generator_clustering
         events = Events(read, weights, self._settings.objects, clustering, self._threads)
         self._count_events("read", weights)
@@ -141,11 +141,11 @@ class Chunk:
 
     def _label_and_match(self, jets: ak.Array, events: Events) -> Rows:
         rows = Rows.of(jets, events, self._analysis.variations)
-        rows.columns |= number_columns(rows.jets, self._analysis.pileup_columns, "")
+        rows.columns |= number_columns(rows.jets, self._analysis.pileup_columns)
         rows.columns |= number_columns(rows.jets, self._settings.jets.branches, "stored_")
         if self._settings.jets.labels and "partons" in events.array.fields and self._info.radius:
             labels = ak.flatten(label_jets(jets, events.array))
-            rows.columns |= number_columns(labels, labels.fields, "")
+            rows.columns |= number_columns(labels, labels.fields)
         for name, table in self._settings.objects.items():
             if table.match:
                 partners = _partners(rows, events.objects(name), table)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from jetsmith.batch.analysis import MOMENTUM
 from jetsmith.batch.corrections import NOMINAL, Scales
-from jetsmith.batch.events import Events, field_of
+from jetsmith.batch.events import Events
 from jetsmith.batch.histograms import Lookup
-from jetsmith.batch.table import Columns, as_numbers
+from jetsmith.batch.table import Columns, number_columns
 from jetsmith.jets.nesting import make_lists, make_records, open_lists
 
 _SCALED = ("pt", "mass")
@@ -36,7 +36,7 @@ class Rows:
             jets.layout.project() if jets.layout.is_indexed else jets.layout
         )
         flat = ak.Array(content, behavior=jets.behavior)
-        columns = {name: as_numbers(flat[name], name).astype(np.float64) for name in MOMENTUM}
+        columns = {name: v.astype(np.float64) for name, v in number_columns(flat, MOMENTUM).items()}
         event = np.repeat(np.arange(len(events)), np.diff(offsets))
         selected = {variation: np.ones(len(flat), dtype=bool) for variation in variations}
         return cls(events, flat, event, columns, {}, selected)
@@ -58,7 +58,7 @@ class Rows:
             return self.counts(variation)[self.event]
         if name.startswith("event."):
             return self.events.lookup(name.removeprefix("event."))[self.event]
-        return as_numbers(field_of(self.jets, name.removeprefix("stored.")), name)
+        return number_columns(self.jets, [name.removeprefix("stored.")], "stored.")[name]
 
     def counts(self, variation: str = NOMINAL) -> NDArray[np.int64]:
         """The number of selected jets in each event."""

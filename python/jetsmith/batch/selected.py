@@ -14,7 +14,7 @@ from jetsmith.batch.job import AnalysisJob
 from jetsmith.batch.ledger import Ledger
 from jetsmith.batch.pipeline import Chunk
 from jetsmith.batch.samples import assign_inputs
-from jetsmith.batch.substructure import number_columns
+from jetsmith.batch.table import number_columns
 from jetsmith.execute import Failure, Result, Shard
 from jetsmith.execute.pools import ThreadPool
 from jetsmith.io.paths import Inputs
@@ -35,7 +35,7 @@ class _JetsJob(AnalysisJob):
         jets = chunk.jets(self.groomer)[wanted]
         lists = flatten(jets)
         particles = {field: lists.column(field)[lists.rows] for field in lists.coordinates.fields}
-        fields: dict[str, Any] = number_columns(jets, MOMENTUM, "")
+        fields: dict[str, Any] = number_columns(jets, MOMENTUM)
         if self.groomer is None:
             fields |= {name: rows.lookup()(name)[wanted] for name in MOMENTUM}
         fields |= {

@@ -10,18 +10,14 @@ from jetsmith.batch.settings import USUAL_PARTICLE_FIELDS, Substructure
 from jetsmith.batch.table import (
     IMAGE_BYTES_AT_ONCE,
     Columns,
-    as_numbers,
     copied_columns,
     list_columns,
+    number_columns,
 )
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.lists import flatten
 from jetsmith.jets.lund import lund_plane
 from jetsmith.jets.observables import observe
-
-
-def number_columns(records: ak.Array, names: Sequence[str], prefix: str) -> Columns:
-    return {prefix + name: as_numbers(records[name], name) for name in names}
 
 
 def observable_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int) -> Columns:

@@ -6,14 +6,16 @@ follows the number of particles, whatever their size.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import awkward as ak
 import numpy as np
+from awkward.contents import NumpyArray
 from numpy.typing import NDArray
 
 from jetsmith.jets.nesting import make_lists, make_records
+from jetsmith.support.names import check_name
 
 Columns = dict[str, NDArray[Any]]
 
@@ -37,6 +39,20 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
     if isinstance(numbers, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(numbers), np.nan, numbers.data)
     return np.asarray(numbers)
+
+
+def number_columns(records: ak.Array, names: Iterable[str], prefix: str = "") -> Columns:
+    """Fields of flat records. Most are plain arrays, and need none of Awkward's slow checks."""
+    columns = {}
+    layout = records.layout
+    for name in names:
+        check_name("field", name, layout.fields)
+        content = layout.content(name) if layout.is_record else None
+        if isinstance(content, NumpyArray) and content.data.ndim == 1:
+            columns[prefix + name] = np.asarray(content.data)
+        else:
+            columns[prefix + name] = as_numbers(records[name], name)
+    return columns
 
 
 def copied_columns(name: str, values: ak.Array) -> Columns:
