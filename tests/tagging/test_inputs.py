@@ -139,7 +139,8 @@ def test_jetclass_names_give_what_the_data_set_stores(particle_echo, public_data
     [events] = js.read(path, fields=["jets", "jets.constituents.*"])
     found = as_matrix(particle_echo(*expected, length=4)(ak.flatten(events.jets)))
     hardest = ak.argsort(pt, ascending=False)[:, :4]
-    wanted = np.stack([ak.to_numpy(values[hardest]) for values in expected.values()], axis=-1)
+    padded = [ak.fill_none(ak.pad_none(v[hardest], 4, clip=True), 0) for v in expected.values()]
+    wanted = np.stack([ak.to_numpy(values) for values in padded], axis=-1)
     assert_allclose(found.reshape(wanted.shape), wanted, atol=1e-4, rtol=1e-5)
 
 

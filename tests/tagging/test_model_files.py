@@ -109,7 +109,8 @@ def test_both_weaver_dialects(tmp_path, group, names):
 def test_a_weaver_input_of_jet_variables(tmp_path, jets):
     info = {"median": 0, "norm_factor": 1, "lower_bound": -1e32, "upper_bound": 1e32}
     group = {"var_names": ["jet_pt"], "var_infos": {"jet_pt": info}, "var_length": None}
-    (tmp_path / "inputs.json").write_text(json.dumps({"input_names": ["x"], "x": group}))
+    weaver = {"input_names": ["x"], "x": group, "output_names": {"truth_label": "jet_label"}}
+    (tmp_path / "inputs.json").write_text(json.dumps(weaver))
     path = networks.echo(tmp_path / "m.onnx", ["n", 1, 1], 1)
     assert_allclose(js.Tagger(path, preprocess=tmp_path / "inputs.json")(jets), jets.pt, rtol=1e-6)
 

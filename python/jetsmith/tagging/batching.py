@@ -13,7 +13,7 @@ from jetsmith.tagging.runtime import Graph, Port
 from jetsmith.tagging.scopes import Indices
 
 # Rows (members, or jets) in a batch, so that a network's activations stay in the cache.
-_BATCH_ROWS = 1024
+_BATCH_ROWS = 2048
 _PIXELS_PER_ROW = 16
 
 
@@ -99,7 +99,7 @@ def _fit(values: NDArray[Any], port: Port) -> NDArray[Any]:
     """Convert to the graph's type, adding or dropping an axis of size 1 where it differs."""
     if len(port.shape) == values.ndim + 1:
         ones = [axis for axis, size in enumerate(port.shape) if axis > 0 and size == 1]
-        values = np.expand_dims(values, ones[0] if ones else -1)
+        values = values[(slice(None),) * (ones[0] if ones else values.ndim) + (None,)]
     elif len(port.shape) == values.ndim - 1 > 0 and 1 in values.shape[1:]:
         values = values.squeeze(values.shape.index(1, 1))
     return np.ascontiguousarray(values, dtype=port.dtype)

@@ -175,7 +175,7 @@ class Description(_Sparse):
     groom: dict[Identifier, Groomer] = Field(default_factory=dict)
     model_output: str | None = None
     activation: Literal["softmax", "sigmoid"] | None = None
-    classes: tuple[str, ...] = ()
+    classes: tuple[Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")], ...] = ()
     outputs: dict[Identifier, tuple[str, ...] | Expression] = Field(default_factory=dict)
     trained_on: TrainedOn = Field(default_factory=TrainedOn)
 

@@ -1,7 +1,8 @@
 """From jets to the tensors that a description asks for. Training and inference share this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from jetsmith.support.names import check_name
 from jetsmith.tagging.description import Collection, Description, Feature, Input
-from jetsmith.tagging.scopes import Indices, JetScope, MemberScope, Scope, open_jets
+from jetsmith.tagging.scopes import Indices, JetScope, MemberScope, open_jets
 from jetsmith.tagging.variables import Variables
 
 Tensors = dict[str, NDArray[Any]]
@@ -30,6 +31,29 @@ class Members:
     counts: Indices
     lengths: Indices  # with padding
 
+    def take(self, chosen: Indices) -> "Members":
+        return Members(self.starts[chosen], self.counts[chosen], self.lengths[chosen])
+
+    def tensor(self, given: Input, features: Any) -> NDArray[Any]:
+        if given.kind == "counts":
+            return self.counts
+        if given.kind == "jet_index":
+            return np.repeat(np.arange(len(self.counts)), self.counts)
+        if given.kind == "mask":
+            return (self._padded_rows >= 0).astype(np.float32)
+        if given.kind == "flat":
+            return np.take(features, _ranges(self.starts, self.counts), axis=0)
+        values: NDArray[Any] = features.take(self._padded_rows, axis=0)
+        return values.swapaxes(1, 2) if given.channels_lead else values
+
+    @cached_property
+    def _padded_rows(self) -> Indices:
+        places = np.arange(self.lengths.max(initial=0))
+        rows = self.starts[:, None] + places
+        if self.counts.sum() < rows.size:
+            rows[places >= self.counts[:, None]] = -1
+        return rows
+
 
 @dataclass(frozen=True)
 class Block:
@@ -43,28 +67,16 @@ class Block:
 
     def tensors(self, chosen: Indices) -> Tensors:
         """The model's inputs for the jets `jets[chosen]`, padded to the longest of them."""
-        inputs = self.description.inputs
-        return {name: self._tensor(name, given, chosen) for name, given in inputs.items()}
-
-    def _tensor(self, name: str, given: Input, chosen: Indices) -> NDArray[Any]:
-        if given.collection is None:
-            values = self.features[name][chosen]
-            channels_last = given.kind == "image" and not given.channels_lead
-            return np.moveaxis(values, 1, -1) if channels_last else values
-        members = self.members[given.collection]
-        starts, counts = members.starts[chosen], members.counts[chosen]
-        if given.kind == "counts":
-            return counts
-        if given.kind == "jet_index":
-            return np.repeat(np.arange(len(chosen)), counts)
-        if given.kind == "flat":
-            return self.features[name].take(_ranges(starts, counts), axis=0)
-        places = np.arange(members.lengths[chosen].max(initial=0))
-        real = places < counts[:, None]
-        if given.kind == "mask":
-            return np.asarray(real, dtype=np.float32)
-        values = self.features[name].take(np.where(real, starts[:, None] + places, -1), axis=0)
-        return values.swapaxes(1, 2) if given.channels_lead else values
+        members = {name: found.take(chosen) for name, found in self.members.items()}
+        tensors = {}
+        for name, given in self.description.inputs.items():
+            if given.collection is not None:
+                tensors[name] = members[given.collection].tensor(given, self.features.get(name))
+            elif given.kind == "image" and not given.channels_lead:
+                tensors[name] = np.moveaxis(self.features[name][chosen], 1, -1)
+            else:
+                tensors[name] = self.features[name][chosen]
+        return tensors
 
 
 class Preprocessor:
@@ -85,14 +97,13 @@ class Preprocessor:
         self.description = description
         self.variables = Variables(description)
         inputs = description.inputs.values()
-        used = ["particles", "vertices", *(given.of for given in inputs)]
-        for name in description.collections:
-            check_name("collection", name, list(dict.fromkeys(used)))
         self._collections = {
             given.collection: description.collection(given.collection)
             for given in inputs
             if given.collection is not None
         }
+        for name in description.collections:  # settings for one that no input uses would be lost
+            check_name("collection", name, self._collections)
         images = [given.image for given in inputs if given.kind == "image"]
         self.pixels = sum(image.pixels**2 * len(image.channels) for image in images)
 
@@ -122,7 +133,7 @@ class Preprocessor:
             if given.kind == "image":
                 features[name] = given.image.apply(jets.jets[chosen], threads=jets.threads)
             elif given.kind == "jet":
-                features[name] = _table(given.features, jets, len(jets), rows=chosen)[:-1]
+                features[name] = _table(given.features, partial(jets.at, chosen), len(chosen))[:-1]
                 defined[_undefined(given.features, features[name])] = False
             elif given.features:
                 scope, ends = scopes[given.of], np.cumsum(members[given.of].counts)
@@ -187,19 +198,17 @@ def _ranges(starts: Indices, counts: Indices) -> Indices:
 
 
 def _table(
-    features: Sequence[Feature], scope: Scope, size: int, *, rows: Indices | None = None
+    features: Sequence[Feature], values_of: Callable[[str], NDArray[Any]], rows: int
 ) -> NDArray[np.float32]:
     """One column per feature, with a last row of padding."""
-    table = np.empty(((size if rows is None else len(rows)) + 1, len(features)), dtype=np.float32)
+    table = np.empty((rows + 1, len(features)), dtype=np.float32)
     for column, feature in enumerate(features):
         try:
-            values = feature.value.evaluate(scope)
+            values = feature.value.evaluate(values_of)
         except ValueError as error:
             raise ValueError(f"for the feature {feature.value.text!r}, {error}") from None
         with np.errstate(all="ignore"):
-            table[:-1, column] = feature.transform(
-                values if rows is None or values.ndim == 0 else values[rows]
-            )
+            table[:-1, column] = feature.transform(values)
         table[-1, column] = feature.pad
     return table
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -39,7 +40,7 @@ class Port:
     type: str
     shape: tuple[int | None, ...]
 
-    @property
+    @cached_property
     def dtype(self) -> str:
         element = self.type.removeprefix("tensor(").removesuffix(")")
         return _DTYPES[check_name("type of model input", element, _DTYPES)]

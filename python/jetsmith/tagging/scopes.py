@@ -146,6 +146,10 @@ class JetScope(Scope):
     def __len__(self) -> int:
         return len(self.jets)
 
+    def at(self, chosen: Indices, name: str, groomer: str | None = None) -> Values:
+        """A variable of some of the jets."""
+        return np.broadcast_to(self._of_jet(name, groomer), len(self))[chosen]
+
     def members(self, level: Level) -> ParticleLists:
         """Every jet's vertices, or its constituents without those of zero pT."""
         if level not in self._members:
@@ -209,8 +213,7 @@ class MemberScope(Scope):
         return self.parent.member_column(self.level, field).take(self.rows)
 
     def _of_jet(self, name: str, groomer: str | None) -> Values:
-        per_jet = np.broadcast_to(self.parent._of_jet(name, groomer), len(self.parent))
-        return np.repeat(per_jet[self.jets], self.counts)
+        return np.repeat(self.parent.at(self.jets, name, groomer), self.counts)
 
 
 def open_jets(

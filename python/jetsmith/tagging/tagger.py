@@ -62,6 +62,8 @@ class Tagger:
     """
 
     def __init__(self, model: str | PathLike[str], **options: Any) -> None:
+        if "jets" in options:
+            raise TypeError("only analysis files have the key jets; call the tagger on the jets")
         self._load(TaggerSettings.parse({"model": model, **options}))
 
     @classmethod

@@ -85,6 +85,7 @@ class Variables:
         self.needs = Needs()
         self.observables: dict[str | None, list[Observable]] = {}  # by groomer
         self._with_options = {found.column: found for found in description.observables}
+        self._meanings: dict[tuple[str, Level], Meaning] = {}
         self._followed: set[tuple[Level, str | None, str]] = set()
         if clash := sorted(description.define.keys() & MOMENTUM):
             raise ValueError(f"{clash[0]!r} cannot be defined anew; choose another name")
@@ -99,6 +100,11 @@ class Variables:
 
     def meaning(self, name: str, level: Level) -> Meaning:
         """Definitions come first, then what jetsmith can compute, and last the input's fields."""
+        if (name, level) not in self._meanings:
+            self._meanings[name, level] = self._look_up(name, level)
+        return self._meanings[name, level]
+
+    def _look_up(self, name: str, level: Level) -> Meaning:
         if "." in name:
             return self._dotted(name)
         if name in self.description.define:

@@ -37,7 +37,9 @@ def _translate(weaver: dict[str, Any]) -> dict[str, Any]:
         of = shared if collections.setdefault(shared, collection) == collection else name
         collections[of] = collection
         inputs[name] = {"kind": "padded", "of": of, "channels_first": True, "features": features}
-    classes = weaver.get("output_names") or weaver.get("flav_names") or []
+    names = weaver.get("output_names") or weaver.get("flav_names")
+    # For labels of weaver's type "custom", it holds their formula and not the names of the classes.
+    classes = names if isinstance(names, list) else []
     return {"inputs": inputs, "collections": collections, "classes": classes}
 
 
@@ -58,7 +60,7 @@ def _collection(group: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _feature(name: str, info: dict[str, Any]) -> dict[str, Any]:
-    low, high = info.get("lower_bound", -5), info.get("upper_bound", 5)
+    low, high = float(info.get("lower_bound", -5)), float(info.get("upper_bound", 5))
     return {
         "value": name,
         "center": info["median"],
