@@ -1,5 +1,23 @@
-"""Event generation with Pythia, and a fast detector simulation."""
+"""Event generation with Pythia, a fast detector simulation, and truth labels."""
 
+from jetsmith.sim import labels, strange
+from jetsmith.sim.card import Card, load_card
+from jetsmith.sim.detector import DETECTOR_OUTPUTS, Detector, DetectorSettings, calibrate, simulate
 from jetsmith.sim.generation import generate
+from jetsmith.sim.labels import label_jets
+from jetsmith.sim.track_jets import ghost_associate
 
-__all__ = ["generate"]
+__all__ = [
+    "DETECTOR_OUTPUTS",
+    "Card",
+    "Detector",
+    "DetectorSettings",
+    "calibrate",
+    "generate",
+    "ghost_associate",
+    "label_jets",
+    "labels",
+    "load_card",
+    "simulate",
+    "strange",
+]

@@ -16,7 +16,8 @@ from jetsmith.sim.generator import BLOCK, generator_for
 from jetsmith.sim.sample import Sample
 from jetsmith.support.threads import thread_count
 
-COLLECTIONS = ("particles", "partons", "decays", "final_partons", "truth")
+SMALL_COLLECTIONS = ("particles", "partons", "decays")
+COLLECTIONS = (*SMALL_COLLECTIONS, "final_partons", "truth")
 
 
 def generate(
@@ -109,7 +110,7 @@ def generate(
         variation=variation,
         commands=commands,
     )
-    keep = COLLECTIONS if truth else COLLECTIONS[:3]
+    keep = COLLECTIONS if truth else SMALL_COLLECTIONS
     return generate_range(sample, int(first), int(first + events), keep=keep, workers=workers)
 
 

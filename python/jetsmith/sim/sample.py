@@ -10,6 +10,7 @@ from jetsmith.io import fingerprint_of
 from jetsmith.sim.processes import PROCESSES, TUNES, VARIATIONS, Process, from_command_file
 from jetsmith.support.names import check_name, unknown_name
 from jetsmith.support.settings import Settings
+from jetsmith.support.text_files import read_text
 
 COMMAND_FILE = "command-file"
 COLLISION_ENERGY = 13000.0
@@ -44,11 +45,7 @@ class Sample(Settings):
             if Path(process).suffix:
                 raise FileNotFoundError(f"there is no Pythia command file {process}")
             raise unknown_name("process", str(process), PROCESSES)
-        try:
-            lines = Path(process).read_text(encoding="utf-8-sig").splitlines()
-        except UnicodeDecodeError:
-            raise ValueError(f"{process} is not UTF-8 text; save it as that") from None
-        options["commands"] = (*lines, *options["commands"])
+        options["commands"] = (*read_text(Path(process)).splitlines(), *options["commands"])
         return cls.parse({"process": COMMAND_FILE, **options})
 
     @property

@@ -4,9 +4,14 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
+from awkward.contents import Content, IndexedArray
+from awkward.index import Index64
 from numpy.typing import NDArray
 
+from jetsmith.io.kinematics import CARTESIAN, POLAR
+from jetsmith.jets.coordinates import find_coordinates
 from jetsmith.jets.nesting import make_lists, make_records, open_lists, unnest
+from jetsmith.jets.records import VECTOR_BEHAVIOR
 from jetsmith.support.names import check_name
 
 Rows = NDArray[np.int64]
@@ -21,24 +26,26 @@ class Table:
         self.events = len(collection)
         lists, self._outer = unnest(collection, lambda layout: bool(layout.is_list))
         self._present_offsets, content = open_lists(lists)
-        self._records, self._inner = unnest(content, lambda layout: bool(layout.is_record))
-        self.size: int = self._records.length
+        self.records, self._inner = unnest(content, lambda layout: bool(layout.is_record))
+        self.size: int = self.records.length
         self.offsets: Rows = self._present_offsets
         if self.size != content.length or lists.length != self.events:
             counts = ak.fill_none(ak.num(ak.drop_none(collection, axis=1)), 0)
             self.offsets = np.r_[0, np.cumsum(ak.to_numpy(counts))]
-        self._vectors = ak.Array(self._records, behavior=collection.behavior)
 
     def __contains__(self, field: str) -> bool:
-        return field in self._records.fields
+        return field in self.records.fields
 
     def __getitem__(self, field: str) -> NDArray[Any]:
         if field in self:
-            values = self._records.content(field)
-        else:  # px, py and pz give pt, eta and phi through `vector`
-            values = getattr(self._vectors, field, None)
-            if values is None:
-                check_name("field", field, self._records.fields)
+            values = self.records.content(field)
+        else:  # another coordinate of the momentum
+            check_name("field", field, [*self.records.fields, *POLAR, *CARTESIAN])
+            momentum = self.records[list(find_coordinates(self.records.fields).fields)]
+            doubles = ak.values_astype(momentum, np.float64)
+            values = getattr(
+                ak.Array(doubles, with_name="Momentum4D", behavior=VECTOR_BEHAVIOR), field
+            )
         column: NDArray[Any] = ak.to_numpy(values, allow_missing=False)
         return column
 
@@ -47,11 +54,17 @@ class Table:
         """The event of each row."""
         return np.repeat(np.arange(self.events), np.diff(self.offsets))
 
-    def like(self, values: NDArray[Any] | dict[str, Any]) -> ak.Array:
-        """One value or record for each row, arranged as the collection was."""
+    def lists(self, offsets: Rows, rows: Rows) -> Content:
+        """New lists of these rows, with all their fields."""
+        return make_lists(offsets, IndexedArray(Index64(rows), self.records))
+
+    def like(
+        self, values: NDArray[Any] | Content | dict[str, Any], *, behavior: Any = None
+    ) -> ak.Array:
+        """One value, list or record for each row, arranged as the collection was."""
         items = make_records(values, self.size) if isinstance(values, dict) else values
         lists = make_lists(self._present_offsets, self._inner.restore(items).layout)
-        return self._outer.restore(lists)
+        return self._outer.restore(lists, behavior=behavior)
 
     def delta_r(self, rows: Rows, others: "Table", other_rows: Rows) -> NDArray[np.float64]:
         """Distances in (η, φ)."""
