@@ -1,0 +1,94 @@
+"""`jetsmith generate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from jetsmith.cli import options
+from jetsmith.cli.progress import progress_bar
+
+
+def _option(metavar: str, text: str, panel: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+def _physics(metavar: str, text: str, *names: str) -> Any:
+    return _option(metavar, text, "Process", *names)
+
+
+def _detector(metavar: str, text: str, *names: str) -> Any:
+    return _option(metavar, text, "Detector", *names)
+
+
+_PROCESSES = (
+    "dijet, photon-jet, z-ss, z-dd, qcd-ss, qcd-dd, w, top, ttbar, w-jets, svj, minbias, "
+    "or a Pythia command file."
+)
+_VARIATIONS = "fsr-up, fsr-down, isr-up, isr-down, no-mpi or vincia."
+Number = float | None
+Name = str | None
+
+
+def command(
+    process: Annotated[str, typer.Argument(metavar="PROCESS", help=_PROCESSES)],
+    events: Annotated[int, typer.Option("--events", "-n", metavar="N", help="How many events.")],
+    output: options.Output,
+    seed: Annotated[int, typer.Option(metavar="S", help="Seeds Pythia and the detector.")] = 0,
+    min_pt: Annotated[Number, _physics("GEV", "Least pT of each hard parton or boson.")] = None,
+    max_pt: Annotated[Number, _physics("GEV", "Greatest pT of each.")] = None,
+    max_abs_eta: Annotated[Number, _physics("ETA", "Greatest |η| of each.")] = None,
+    flat_pt: Annotated[bool, _physics("", "Spread the events evenly in pT.", "--flat-pt")] = False,
+    mass: Annotated[Number, _physics("GEV", "Of the W′ or Z′ of w, top and svj.")] = None,
+    r_inv: Annotated[Number, _physics("R", "The invisible share of svj's dark hadrons.")] = None,
+    leptons: Annotated[int | None, _physics("N", "Electrons and muons in ttbar.")] = None,
+    collision_energy: Annotated[Number, _physics("GEV", "√s; 13000 by default.")] = None,
+    tune: Annotated[Name, _physics("NAME", "monash (default), a14, cuetp8m1 or 4c.")] = None,
+    variation: Annotated[Name, _physics("NAME", _VARIATIONS)] = None,
+    commands: Annotated[
+        list[str] | None, _physics("LINE", "A further Pythia command; repeatable.", "--command")
+    ] = None,
+    detector: Annotated[Name, _detector("CARD", "cms, atlas or a TOML file.")] = None,
+    pileup: Annotated[Number, _detector("MEAN", "Further collisions in each event.")] = None,
+    pileup_file: Annotated[Path | None, _detector("FILE", "Minimum-bias events for them.")] = None,
+    identification: Annotated[Name, _detector("METHOD", "cherenkov or time-of-flight.")] = None,
+    truth: Annotated[bool, typer.Option(help="Keep the generator record.")] = True,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Smallest file: no record, and single precision.")
+    ] = False,
+    overwrite: options.Overwrite = False,
+    threads: options.Threads = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    shard: options.Shard = None,
+) -> None:
+    """Generate events with Pythia, and perhaps pass them through a detector."""
+    from jetsmith.execute import execute
+    from jetsmith.io import format_of
+    from jetsmith.sim.job import GenerateJob
+    from jetsmith.sim.sample import Sample
+
+    format_of(output)
+    bounds = {"min_pt": min_pt, "max_pt": max_pt, "max_abs_eta": max_abs_eta, "flat_pt": flat_pt}
+    model = {"mass": mass, "r_inv": r_inv, "leptons": leptons, "commands": commands or ()}
+    beams = {"collision_energy": collision_energy, "tune": tune, "variation": variation}
+    sample = Sample.of(process, seed=seed, **bounds, **model, **beams)
+    extras = {"pileup": pileup, "pileup_file": pileup_file, "identification": identification}
+    simulation = _load_detector(detector, seed, extras)
+    job = GenerateJob(sample, events, detector=simulation, truth=truth, compact=compact)
+    cores: dict[str, Any] = {"threads": threads, "workers": workers, "scheduler": scheduler}
+    with progress_bar() as progress:
+        summary = execute(job, output, shard=shard, overwrite=overwrite, progress=progress, **cores)
+    typer.echo(summary if shard else f"Wrote {output}: {summary}")
+
+
+def _load_detector(card: str | None, seed: int, extras: dict[str, Any]) -> Any:
+    from jetsmith.sim import Detector, DetectorSettings
+
+    if card is not None:
+        settings = DetectorSettings.parse({"card": card, "seed": seed, **extras})
+        return Detector(settings.relative_to(Path.cwd()))  # workers may run in another folder
+    for name, value in extras.items():
+        if value is not None:
+            raise ValueError(f"--{name.replace('_', '-')} needs --detector")
+    return None
