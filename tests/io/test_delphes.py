@@ -116,6 +116,12 @@ def test_other_fields_are_nan_where_a_collection_lacks_them(path, tree):
     assert ak.array_equal(events["Event.X1"], tree["Event.X1"].array()[:, 0])
 
 
+def test_further_collections_are_read_by_name(path, tree):
+    (events,) = js.read(path, fields=["GenJet.charge"])
+    assert ak.array_equal(events.GenJet.mass, tree["GenJet.Mass"].array())
+    assert ak.array_equal(events.GenJet.charge, tree["GenJet.Charge"].array())
+
+
 def test_no_entries_have_the_type_of_many(path):
     fields = ["particles.*", "jets.*", "jets.constituents.*", "truth", "partons"]
     with open_source(path) as source:

@@ -1,16 +1,13 @@
 """Files that hold jets but no whole events."""
 
-import warnings
-
 import awkward as ak
-import h5py
 import numpy as np
-import pandas as pd
 import pytest
 import uproot
 import vector
 
 import jetsmith as js
+from io_files import padded_jets, vectors, write_mod, write_top_tagging
 from jetsmith.io import BadFile, open_source
 from jetsmith.jets.definition import JetInfo, read_info
 
@@ -56,6 +53,16 @@ def test_physlite_small_jets_have_values_per_vertex(public_data):
         tracks = tree["AnalysisJetsAuxDyn.NumTrkPt500"].array()[order]
     assert jets.NumTrkPt500.to_list() == tracks.to_list()
     assert jets.NumTrkPt500_pv.to_list() == tracks[:, :, 0].to_list()
+
+
+def test_every_physlite_collection_is_read_by_name(public_data):
+    path = public_data / "PHYSLITE_example.root"
+    with open_source(path) as source, uproot.open(path) as file:
+        events = source.read(0, 20, source.holds)
+        stored = file["CollectionTree"]["AnalysisMuonsAuxDyn.pt"].array(entry_stop=20)
+    assert ak.almost_equal(events.AnalysisMuons.pt * 1000, stored, dtype_exact=False)
+    assert ak.all(abs(events.AnalysisMuons.charge) == 1)
+    assert read_info(events.AntiKt4TruthDressedWZJets) == JetInfo("antikt", 0.4, "generator")
 
 
 def test_physlite_as_an_rntuple_has_colons_in_its_names(tmp_path):
@@ -104,25 +111,7 @@ def test_rows_of_jets_are_reclustered_only_on_request(public_data):
 
 @pytest.fixture
 def padded():
-    """Twenty jets as (pt, rapidity, phi, code), around a phi of 2π, padded with zeros."""
-    rng = np.random.default_rng(5)
-    shape = (20, 12)
-    columns = [rng.uniform(1, 50, shape), rng.normal(1, 0.1, shape), rng.normal(6.2, 0.1, shape)]
-    particles = np.stack([*columns, rng.choice([22, -211, 321], shape)], axis=-1)
-    particles[np.arange(12) >= rng.integers(1, 13, (20, 1))] = 0
-    return particles
-
-
-def vectors(padded, mass=0.0):
-    pt, rapidity, phi, _ = np.moveaxis(padded, -1, 0)
-    mt = np.hypot(pt, mass) * (pt > 0)
-    components = (
-        pt * np.cos(phi),
-        pt * np.sin(phi),
-        mt * np.sinh(rapidity),
-        mt * np.cosh(rapidity),
-    )
-    return vector.array(dict(zip(("px", "py", "pz", "E"), components, strict=True)))
+    return padded_jets()
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -150,54 +139,11 @@ def test_an_archive_of_python_objects_is_never_unpickled(tmp_path):
     "options", [{"format": "fixed"}, {"format": "table", "complib": "blosc", "complevel": 5}]
 )
 def test_the_top_tagging_set_in_both_pandas_formats(tmp_path, padded, options):
-    momenta = vectors(padded)
-    columns = {
-        f"{name.upper()}_{place}": np.asarray(getattr(momenta, name))[:, place].astype(np.float32)
-        for place in range(12)
-        for name in ("E", "px", "py", "pz")
-    }
-    frame = pd.DataFrame(columns | {"truthE": np.float32(7), "is_signal_new": np.arange(20) % 2})
-    with warnings.catch_warnings(action="ignore"):  # PyTables warns of its own pickles
-        frame.to_hdf(tmp_path / "test.h5", key="table", **options)
+    write_top_tagging(tmp_path / "test.h5", padded, **options)
     jets = ak.flatten(read_all(tmp_path / "test.h5").jets)
-    np.testing.assert_allclose(jets.pt, momenta.sum(axis=1).pt, rtol=1e-6)
+    np.testing.assert_allclose(jets.pt, vectors(padded).sum(axis=1).pt, rtol=1e-6)
     assert ak.num(jets.constituents).to_list() == (padded[..., 0] > 0).sum(axis=1).tolist()
     assert jets.is_signal_new.to_list() == [0, 1] * 10
-
-
-def write_mod(path, padded, level):
-    """Every fourth jet has too low a quality, and every fifth no generator jet."""
-    rows, jet = np.arange(20), vectors(padded, 0.14).sum(axis=1)
-    real = padded[..., 0] > 0
-    own = {
-        "pt": jet.pt,
-        "y": jet.rapidity,
-        "phi": jet.phi % (2 * np.pi),
-        "m": jet.mass,
-        "eta": jet.eta,
-    }
-    sets = {
-        "jets_i": {"fn": 0 * rows, "rn": rows + 160_000, "lbn": rows, "evn": rows + 2**33},
-        "jets_f": {"weight": rows / 10} | {f"jet_{name}": values for name, values in own.items()},
-    }
-    particles = dict(zip(("pt", "y", "phi", "pid"), padded[real].T, strict=True))
-    particles |= {"m": np.full(real.sum(), 0.14), "vertex": np.arange(real.sum()) % 3 - 1}
-    if level != "gen":
-        sets["jets_i"]["quality"] = np.where(rows % 4, 2, 1)
-        sets["jets_f"]["jec"] = np.full(20, 1.1)
-        sets["pfcs"] = particles
-    if level != "cms":
-        sets["gens"] = particles | {"pt": particles["pt"] * 2}
-    if level == "sim":
-        sets["jets_f"] |= {f"gen_jet_{n}": np.where(rows % 5, v, -1) for n, v in own.items()}
-    with h5py.File(path, "w") as file:
-        file["filenames"] = np.array([b"a.mod"])
-        for name, columns in sets.items():
-            file[name] = np.stack(list(columns.values()), axis=1)
-            file[name].attrs["cols"] = np.array(list(columns), dtype="S")
-            if name in ("pfcs", "gens"):
-                file[f"{name}_index"] = np.append(0, np.cumsum(real.sum(axis=1)))
-    return jet
 
 
 def test_mod_jets_are_corrected_and_cut_on_quality(tmp_path, padded):

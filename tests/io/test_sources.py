@@ -16,34 +16,12 @@ import pytest
 import uproot
 
 import jetsmith as js
+from io_files import ntuple_columns, write_ntuple
 from jetsmith.io import BadFile, InputSettings, expand_inputs, open_source
 from jetsmith.io.tables.base import Blocks
 from jetsmith.jets.definition import JetInfo, read_info
 
 CLUSTERS = {"pt": "cl_pt", "eta": "cl_eta", "phi": "cl_phi", "mass": "cl_m", "layer": "cl_layer"}
-
-
-def ntuple_columns(entries=40):
-    rng = np.random.default_rng(2)
-    counts = rng.integers(0, 30, entries)
-    ranges = {"pt": (500, 9000), "eta": (-2, 2), "phi": (-3, 3), "m": (0, 200)}
-    values = {name: rng.uniform(*span, counts.sum()) for name, span in ranges.items()}
-    values["layer"] = rng.integers(0, 4, counts.sum(), dtype=np.int32)
-    columns = {f"cl_{name}": ak.unflatten(flat, counts) for name, flat in values.items()}
-    return columns | {"w": rng.normal(size=entries), "number": np.arange(entries) + 100}
-
-
-def write_ntuple(path, container="TTree", columns=None, step=9):
-    columns = columns or ntuple_columns()
-    if container == "Parquet":
-        ak.to_parquet(ak.Array(columns), path, row_group_size=step)
-        return path
-    with uproot.recreate(path) as file:
-        types = {name: ak.type(column).content for name, column in columns.items()}
-        tree = (file.mktree if container == "TTree" else file.mkrntuple)("ntuple", types)
-        for start in range(0, len(next(iter(columns.values()))), step):
-            tree.extend({name: column[start : start + step] for name, column in columns.items()})
-    return path
 
 
 def read_all(files, **options):
@@ -229,7 +207,7 @@ def test_globs_are_sorted_and_missing_files_stay(folder):
 
 
 def test_a_list_file_may_come_from_windows(folder):
-    text = '# inputs\r\nb.root  \r\n\r\n"é c.root"\r\na*.root\r\nroot://example.org//d.root'
+    text = '# inputs\r\n.\\b.root  \r\n\r\n"é c.root"\r\na*.root\r\nroot://example.org//d.root'
     (folder / "FILES.TXT").write_bytes(text.encode("utf-8-sig"))
     local = [str(folder / name) for name in ("b.root", "é c.root", "a.root")]
     assert expand_inputs(folder / "FILES.TXT") == [*local, "root://example.org//d.root"]
@@ -284,3 +262,21 @@ def test_a_url_gives_the_same_events_as_the_file(tmp_path, server, container):
     )
     with pytest.raises(BadFile, match="gone: no such file"):
         open_source(f"{server}/gone")
+
+
+def test_a_server_without_ranges_is_not_blamed_on_the_file(tmp_path, server, monkeypatch):
+    monkeypatch.delattr(RangeHandler, "do_GET")
+    write_ntuple(tmp_path / "file")
+    with pytest.raises(ValueError, match="does not answer range requests"):
+        open_source(f"{server}/file")
+
+
+def test_an_unknown_protocol_is_no_bad_file():
+    with pytest.raises(ValueError, match="Protocol not known: htp"):
+        open_source("htp://127.0.0.1/a.root")
+
+
+def test_branches_named_like_nanoaod_in_another_tree_are_not_taken_for_it(tmp_path):
+    columns = {f"Jet_{name}": ak.Array([[1.0]]) for name in ("pt", "eta", "phi", "mass")}
+    with open_source(write_ntuple(tmp_path / "a.root", columns=columns)) as source:
+        assert source.holds == {}

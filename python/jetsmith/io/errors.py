@@ -28,7 +28,10 @@ def blaming(path: str) -> Iterator[None]:
     except (BadFile, Unsuitable, ImportError, MemoryError):
         raise
     except FileNotFoundError as error:
-        raise BadFile(path, "no such file") from error
+        hint = ", or no answer from its server" if "://" in path else ""
+        if ".root:" in path:
+            hint = "; a tree is named with the option tree, not after a colon"
+        raise BadFile(path, f"no such file{hint}") from error
     except Exception as error:
         detail = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         is_access = isinstance(error, OSError) and error.errno is not None

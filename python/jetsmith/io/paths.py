@@ -68,9 +68,9 @@ def _listed(path: str) -> list[str]:
         text = "\0"
     if "\0" in text:
         raise Unsuitable(f"the list file {path} is not UTF-8 text; save it as UTF-8")
-    # Windows' "Copy as path" adds the quotes.
+    # Windows' "Copy as path" adds quotes, and its folders are separated by backslashes.
     lines = [line.strip().strip('"') for line in text.splitlines()]
-    patterns = [line for line in lines if line and not line.startswith("#")]
+    patterns = [line.replace("\\", "/") for line in lines if line and not line.startswith("#")]
     if not patterns:
         raise Unsuitable(f"the list file {path} names no files")
     return [file for pattern in patterns for file in _matches(pattern, Path(path).parent)]

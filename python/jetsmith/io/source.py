@@ -118,7 +118,9 @@ class Source:
         stored = self.reader.header(chunk)
         for field, branch in self._header_branches.items():
             column = chunk[branch]
-            stored[field] = column.firsts(np.nan) if isinstance(column, Jagged) else column
+            if isinstance(column, Jagged):
+                column = column.firsts(np.nan if field == "weight" else 0)
+            stored[field] = column if column.ndim == 1 else column[:, 0]
         entries = np.arange(chunk.start, chunk.stop)
         ids = stored["id"] if "id" in stored else event_ids(self.fingerprint, entries)
         weights = doubles(stored.get("weight", np.ones(len(chunk))))

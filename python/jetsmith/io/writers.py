@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
@@ -140,7 +141,11 @@ class TableWriter:
 
     def _flush(self) -> None:
         if self._pending:
-            self._sink.extend(join(self._pending).fields, self._counters)
+            rows = join(self._pending)
+            # Readers decompress a block whole, and ROOT cannot take one of 1 GB at all.
+            blocks = max(1, min(self._pending_bytes // _BLOCK_BYTES, len(rows)))
+            for start, stop in pairwise(np.linspace(0, len(rows), blocks + 1, dtype=np.int64)):
+                self._sink.extend(rows[start:stop].fields, self._counters)
         self._pending, self._pending_bytes = [], 0
 
 

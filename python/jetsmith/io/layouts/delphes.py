@@ -13,7 +13,7 @@ from jetsmith.io.layouts.base import Fields, Layout, gather, renamed
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.jets.definition import JetInfo
 
-_STORED_AS = {"pt": "PT", "eta": "Eta", "phi": "Phi", "mass": "Mass"}
+_STORED_AS = {"pt": "PT", "eta": "Eta", "phi": "Phi", "mass": "Mass", "charge": "Charge"}
 _TRUTH = {
     "px": "Px",
     "py": "Py",
@@ -40,7 +40,7 @@ _GROUPS: dict[str, tuple[tuple[str, ...], JetInfo]] = {
 }
 _NEUTRAL_CODES = {"EFlowPhoton": 22, "EFlowNeutralHadron": 130}
 _IDENTITY = ["pdg_id", "charge"]
-_NOT_FIELDS = (*POLAR, "fUniqueID", "fBits", "PID", "Charge", "E", "ET", "P", "Px", "Py", "Pz")
+_NOT_FIELDS = (*POLAR, "fUniqueID", "fBits", "PID", "charge", "E", "ET", "P", "Px", "Py", "Pz")
 _ONE_PER_EVENT = ("Event", "MissingET", "GenMissingET", "PuppiMissingET", "ScalarHT")
 _ELECTRON_MASS, _MUON_MASS, _PION_MASS = 0.00051099895, 0.1056583755, 0.13957039
 _MM_PER_SECOND = 299_792_458e3
@@ -53,13 +53,14 @@ class Delphes(Layout):
     @staticmethod
     def recognises(table: Table) -> bool:
         leaves = {name.rpartition(".")[2] for name in table.names if "." in name}
-        return {"Eta", "Phi"} <= leaves and bool({"PT", "ET"} & leaves)
+        is_marked = "fUniqueID" in leaves or table.container.endswith(" Delphes")
+        return is_marked and {"Eta", "Phi"} <= leaves and bool({"PT", "ET"} & leaves)
 
     @cached_property
     def jet_choices(self) -> list[str]:
         names = [n.removesuffix(".BTag") for n in self.table.names if n.endswith(".BTag")]
         names += [n.removesuffix(".PT") for n in self.table.names if n.endswith("Jet.PT")]
-        jets = [n for n in dict.fromkeys(names) if self.has(f"{n}.", _STORED_AS.values())]
+        jets = [n for n in dict.fromkeys(names) if self.has(n, [".PT", ".Eta", ".Phi", ".Mass"])]
         return sorted(set(jets) - set(_GROUPS), key=lambda name: (name != "Jet", name))
 
     @cached_property
@@ -80,13 +81,22 @@ class Delphes(Layout):
         if self.particle_name:
             held["particles"] = self._fields_of(self.particle_name)
         if self.jet_name:
-            leaves = self.table.after(f"{self.jet_name}.")
-            held["jets"] = renamed(leaves, _STORED_AS, but=(*POLAR, "fUniqueID", "fBits"))
+            held["jets"] = self._stored_fields(self.jet_name)
             if self.has(self.jet_name, [".Constituents"]):
                 held["jets.constituents"] = self._fields_of(self._jets_group)
         if self._has_truth:
             held |= {"truth": [], "partons": []}
-        return held
+        return held | {name: self._stored_fields(name) for name in self._other_collections}
+
+    @cached_property
+    def _other_collections(self) -> list[str]:
+        """Leptons, photons and jets: whatever has a momentum and is no choice of particles."""
+        particles = {branch for branches, _ in _GROUPS.values() for branch in branches}
+        names = [name.removesuffix(".PT") for name in self.table.names if name.endswith(".PT")]
+        return [n for n in names if n not in particles and self.has(n, [".Eta", ".Phi"])]
+
+    def _stored_fields(self, name: str) -> list[str]:
+        return renamed(self.table.after(f"{name}."), _STORED_AS, but=(*POLAR, "fUniqueID", "fBits"))
 
     def usual_fields(self, collection: str, held: list[str]) -> list[str]:
         return held if collection == "jets" else [field for field in held if field in _IDENTITY]
@@ -115,6 +125,11 @@ class Delphes(Layout):
             return self._truth(chunk, list(_TRUTH))
         if collection == "jets":
             return self._jets(chunk, wanted)
+        if collection in self._other_collections:
+            has_mass = self.has(collection, [".Mass"])
+            fields = [*POLAR[: 3 + has_mass], *wanted[collection]]
+            items = gather(chunk, f"{collection}.", fields, JetInfo(), _STORED_AS)
+            return items if has_mass else items.with_fields(mass=np.zeros(len(items.values)))
         if collection == "partons" or self.particle_name == "Particle":
             record = self._truth(chunk, [name for name in _TRUTH if not name.startswith("v")])
             return (truth.hard_partons if collection == "partons" else truth.visible)(record)

@@ -59,6 +59,9 @@ class NanoAOD(Layout):
         def holds(collection: str) -> bool:
             return all(f"{collection}_{leaf}" in table.names for leaf in POLAR)
 
+        # Anyone may name a branch Jet_pt, and mean another radius or unit by it.
+        if not table.container.endswith(" Events") and "luminosityBlock" not in table.names:
+            return False
         return any(holds(name) and table.depth(f"{name}_pt") for name in (*_RADII, *_CANDIDATES))
 
     @cached_property
