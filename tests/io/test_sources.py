@@ -86,6 +86,13 @@ def test_ten_times_the_events_take_the_same_memory(tmp_path):
     assert peak(60_000) < 1.2 * peak(6000)
 
 
+def test_large_events_come_in_smaller_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr("jetsmith.io.source._CHUNK_BYTES", 5000)
+    chunks = list(js.read(write_ntuple(tmp_path / "a.root"), particles=CLUSTERS))
+    assert len(chunks) > 3
+    assert sum(map(len, chunks)) == 40
+
+
 def test_a_mapping_without_a_mass_gives_massless_particles(tmp_path):
     mapping = {"px": "cl_pt", "py": "cl_m", "pz": "cl_eta"}
     particles = read_all(write_ntuple(tmp_path / "a.root"), particles=mapping).particles

@@ -132,6 +132,14 @@ def join(parts: Sequence[Any]) -> Any:
     return np.concatenate(parts)
 
 
+def size_in_bytes(column: Any) -> int:
+    if isinstance(column, Jagged):
+        return column.offsets.nbytes + size_in_bytes(column.values)
+    if isinstance(column, Records):
+        return sum(size_in_bytes(field) for field in column.fields.values())
+    return int(column.nbytes)
+
+
 def map_values(function: Callable[[Any], Any], column: Any) -> Any:
     """Apply `function` to what the innermost lists hold."""
     if isinstance(column, Jagged):

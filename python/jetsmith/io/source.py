@@ -24,6 +24,8 @@ from jetsmith.io.tables import Chunk, Table, open_table
 from jetsmith.jets.records import VECTOR_BEHAVIOR
 from jetsmith.support.names import check_name
 
+_SAMPLE_ENTRIES = 16
+_CHUNK_BYTES = 32 << 20
 _HEADER_TYPES = {"weight": np.float64, "run": np.int64, "lumi": np.int64, "event": np.uint64}
 
 
@@ -38,8 +40,6 @@ class Source:
         The kind of file, in words.
     fingerprint
         16 hexadecimal digits that follow the content, not the name.
-    chunk_size
-        A good number of entries to read at a time.
     """
 
     def __init__(self, table: Table, settings: InputSettings, stored: str | None) -> None:
@@ -55,7 +55,7 @@ class Source:
                 for field in _HEADER_TYPES
                 if (branch := getattr(settings, field)) is not None
             }
-        self.layout, self.chunk_size = self.reader.name, self.reader.chunk_size
+        self.layout = self.reader.name
 
     def __enter__(self) -> Self:
         return self
@@ -81,6 +81,25 @@ class Source:
         with self._naming_the_file():
             return "particles" not in self.holds or self.reader.only_constituents
 
+    @cached_property
+    def chunk_size(self) -> int:
+        """A good number of entries to read at a time, for the particles' momenta."""
+        has_events = "particles" in self.holds and not self.reader.one_jet
+        return self._entries_that_fit({"particles": []} if has_events else {})
+
+    def chunk_size_for(self, fields: Iterable[str] | None) -> int:
+        """A good number of entries to read these fields of at a time."""
+        return self._entries_that_fit(self._request(fields).collections)
+
+    def _entries_that_fit(self, wanted: Fields) -> int:
+        """Judged by the first entries, since pile-up makes events a hundred times larger."""
+        sample = Chunk(self.table, 0, min(self.entries, _SAMPLE_ENTRIES))
+        with self._naming_the_file():
+            for name in (name for name in wanted if "." not in name):
+                self._collection(name, sample, wanted)
+        entry_bytes = max(1, sample.bytes_read // max(1, len(sample)))
+        return max(1, min(self.reader.chunk_size, _CHUNK_BYTES // entry_bytes))
+
     def check(self, fields: Iterable[str] | None = None) -> None:
         """Raise ValueError if `read` cannot give these fields."""
         self._request(fields)
@@ -99,14 +118,12 @@ class Source:
         wanted = request.collections
         finisher = Finisher(self._settings, events["entry"])
         for name in (name for name in wanted if "." not in name):
+            lists = self._collection(name, chunk, wanted)
             if name == "particles":
-                events[name] = finisher.particles(self._particles(chunk, wanted))
+                lists = finisher.particles(lists)
             elif name == "jets" or f"{name}.constituents" in self.holds:
-                jets = self.reader.read(name, chunk, wanted)
-                keep = f"{name}.constituents" in wanted
-                events[name] = finisher.jets(jets, keep_constituents=keep)
-            else:
-                events[name] = self.reader.read(name, chunk, wanted)
+                lists = finisher.jets(lists, keep_constituents=f"{name}.constituents" in wanted)
+            events[name] = lists
         for name in request.branches:
             if name not in events:
                 events[name] = self.reader.event_branch(chunk, name)
@@ -133,9 +150,9 @@ class Source:
     def _lends_constituents(self, held: Fields) -> bool:
         return "particles" not in held and "jets.constituents" in held and self.reader.one_jet
 
-    def _particles(self, chunk: Chunk, wanted: Fields) -> Jagged:
-        if not self.reader.one_jet:
-            return self.reader.read("particles", chunk, wanted)
+    def _collection(self, name: str, chunk: Chunk, wanted: Fields) -> Jagged:
+        if name != "particles" or not self.reader.one_jet:
+            return self.reader.read(name, chunk, wanted)
         jets = self.reader.read(
             "jets", chunk, {"jets": [], "jets.constituents": wanted["particles"]}
         )
@@ -243,7 +260,7 @@ def read(
     stored
         The file's collection to give as `jets`, such as "FatJet".
     chunk_size
-        The most entries in a chunk; by default what suits the layout.
+        The most entries in a chunk; by default what suits the file.
     **settings
         See `jetsmith.io.InputSettings`.
 
@@ -255,8 +272,14 @@ def read(
 
     Examples
     --------
-    >>> for events in read("events.root", stored="FatJet"):  # doctest: +SKIP
-    ...     print(events.jets.constituents.pt)
+    >>> import tempfile, uproot
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with uproot.recreate(f"{folder}/ntuple.root") as file:
+    ...         file["ntuple"] = {"et": ak.Array([[500.0, 2000.0]]), "a": ak.Array([[0.1, 0.2]])}
+    ...     mapping = {"pt": "et", "eta": "a", "phi": "a"}
+    ...     for events in read(f"{folder}/*.root", particles=mapping, units="MeV"):
+    ...         print(events.particles.pt.to_list())
+    [[0.5, 2.0]]
     """
     parsed = InputSettings.parse(settings)
     if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
@@ -274,7 +297,7 @@ def _chunks(
 ) -> Iterator[ak.Array]:
     for path in paths:
         with open_source(path, settings, stored) as source:
-            step = chunk_size or source.chunk_size
+            step = chunk_size or source.chunk_size_for(fields)
             for start in range(0, source.entries, step):
                 yield source.read(start, min(start + step, source.entries), fields)
 

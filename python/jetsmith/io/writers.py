@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 import awkward as ak
 import numpy as np
 
-from jetsmith.io.columns import Column, Jagged, Records, from_layout, join
+from jetsmith.io.columns import Column, Jagged, Records, from_layout, join, size_in_bytes
 from jetsmith.io.description import Description
 from jetsmith.io.sinks import ParquetSink, RootSink
 
@@ -83,7 +83,7 @@ class TableWriter:
         outline = {name: self._flatten(name, column, flat) for name, column in given.items()}
         self._check(flat, outline)
         self._pending.append(Records(flat))
-        self._pending_bytes += sum(_size(column) for column in flat.values())
+        self._pending_bytes += size_in_bytes(Records(flat))
         if self._pending_bytes >= _BLOCK_BYTES:
             self._flush()
 
@@ -151,12 +151,6 @@ class TableWriter:
 
 def _as_column(column: Any) -> Any:
     return from_layout(column.layout) if isinstance(column, ak.Array) else np.asarray(column)
-
-
-def _size(column: Column) -> int:
-    if isinstance(column, Jagged):
-        return column.offsets.nbytes + _size(column.values)
-    return column.nbytes
 
 
 def _type_name(column: Column) -> str:

@@ -1,7 +1,7 @@
 """CMS NanoAOD: plain, with PFNano's candidates, or with those of version 15."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -143,9 +143,9 @@ class NanoAOD(Layout):
         items = gather(chunk, f"{name}_", [*POLAR, *fields], info, _STORED_AS | {"raw_pt": "pt"})
         if not (weighted and self._has_puppi(name)):
             return items
-        weight = doubles(chunk[f"{name}_puppiWeight"].values)
+        weigh = partial(np.multiply, chunk[f"{name}_puppiWeight"].values, dtype=np.float64)
         stored = items.values.fields
-        return items.with_fields(pt=stored["pt"] * weight, mass=stored["mass"] * weight)
+        return items.with_fields(pt=weigh(stored["pt"]), mass=weigh(stored["mass"]))
 
     def _follow(self, chunk: Chunk, link: Link, jets: str) -> tuple[Jagged, Array]:
         """Return each jet's rows in the link table, and every link's row in its target or -1."""

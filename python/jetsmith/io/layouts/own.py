@@ -14,6 +14,7 @@ from jetsmith.jets.coordinates import find_coordinates
 from jetsmith.jets.definition import JetInfo
 
 _HEADER = ("weight", "run", "lumi", "event")
+_SMALL_COLLECTIONS = ("partons", "decays", "v0s")
 
 
 class _Own(Layout):
@@ -62,7 +63,7 @@ class OwnEvents(_Own):
     def usual_extras(self) -> list[str]:
         fields = self._description.fields
         flat = [name for name, outline in fields.items() if outline is None]
-        return [*flat, "partons"] if "partons" in fields else flat
+        return flat + [name for name in _SMALL_COLLECTIONS if name in fields]
 
     def read(self, collection: str, chunk: Chunk, wanted: Fields) -> Jagged:
         return self._records(chunk, collection, self._description.fields[collection], wanted)

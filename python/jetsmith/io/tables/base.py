@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from threading import Lock
 from typing import Any
 
-from jetsmith.io.columns import Column, join
+from jetsmith.io.columns import Column, Records, join, size_in_bytes
 from jetsmith.io.errors import BadFile, blaming
 
 # Where jetsmith's own files keep their description, as JSON.
@@ -59,6 +59,10 @@ class Chunk:
 
     def __len__(self) -> int:
         return self.stop - self.start
+
+    @property
+    def bytes_read(self) -> int:
+        return size_in_bytes(Records(self._columns))
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._columns:
