@@ -83,3 +83,20 @@ def test_ctrl_c_on_a_terminal_keeps_the_work(jetsmith, tmp_path, executor):
     assert b"Traceback" not in shown
     assert journal.exists()
     assert not (tmp_path / "jets.root").exists()
+
+
+def test_the_demo_runs_without_extras(tmp_path):
+    extras = ["matplotlib", "pyarrow", "pythia8mc", "distributed", "h5py", "pyhepmc", "pandas"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({extras})); "
+    code += "import jetsmith.cli as c; c.main()"
+    shown = subprocess.run(
+        [sys.executable, "-c", code, "demo"],
+        capture_output=True,
+        text=True,
+        check=True,
+        cwd=tmp_path,
+    )
+    assert "from 150 events" in shown.stdout
+    tallest = max(shown.stdout.splitlines(), key=lambda line: line.count("█"))
+    assert tallest.split()[0] in ("160", "170")  # the top quark's mass
+    assert list(tmp_path.iterdir()) == []

@@ -171,12 +171,32 @@ def test_columns_that_only_some_inputs_have_are_left_out_and_named(run, files, e
     assert run.summary.left_out == ["lumi"]
 
 
-def test_generated_jets_are_labelled(run, tmp_path):
+def test_generated_jets_are_labelled_and_pass_through_a_detector(run, tmp_path):
     pytest.importorskip("pythia8mc")
     path = write_events(tmp_path / "top.root", js.generate("top", 20, seed=1, min_pt=600))
     rows = run(with_jets(PLAIN, min_pt=500), path)
     assert ak.mean(abs(rows.parton) == 6) > 0.8
     assert 160 < np.median(rows.mass[rows.contained == 1].to_numpy()) < 210
+
+    objects = {"gen": {"collection": "generator_jets", "match": 0.3}}
+    objects["tracks"] = {"collection": "tracks", "select": "pt > 1"}
+    table = {"select": "tracks.count > 0", "branches": "met_pt"}
+    detector = {"card": "cms", "calibrate_jets": True}
+    analysis = with_jets(PLAIN, min_pt=500) | {
+        "detector": detector,
+        "objects": objects,
+        "events": table,
+    }
+    rows = run(analysis, path)
+    simulated = js.simulate(next(js.read(path, fields=["truth"])), card="cms")
+    assert rows.met_pt.to_list() == simulated.met_pt[rows.entry].to_list()
+    assert ak.min(rows.pt) >= 500
+    response = (rows.pt / rows.gen_pt).to_numpy()
+    assert 0.85 < np.median(response) < 1.1
+    assert np.std(response) > 0.01
+    expected = content(run.output)
+    run(analysis, path, chunk_size=7)
+    assert content(run.output) == expected
 
 
 def test_scores_are_written_and_jets_out_of_range_counted(run, files, tmp_path):

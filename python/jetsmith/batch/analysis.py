@@ -18,6 +18,7 @@ from jetsmith.io.tables.base import DESCRIPTION_KEY
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.grooming import SoftDrop, Trimming
 from jetsmith.jets.selection import Selection
+from jetsmith.sim import Detector
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
 from jetsmith.tagging import Tagger
@@ -125,7 +126,8 @@ class Analysis:
             "luminosity mask": [self._mask_path] if self.lumi_mask else [],
         }
         digests = {kind: [_digest(path) for path in paths] for kind, paths in files.items()}
-        return {"analysis": tables, "model": self._model_digests(), **digests}
+        detector = self.detector and self.detector.recipe
+        return {"analysis": tables, "model": self._model_digests(), "detector": detector, **digests}
 
     def _model_digests(self) -> list[str]:
         return [_digest(path) for tagger in self.taggers.values() for path in tagger.files]
@@ -140,6 +142,10 @@ class Analysis:
         self.corrections: list[Correction] = []
         self.taggers: dict[str, Tagger] = {}
         self.lumi_mask: LumiMask | None = None
+        self.detector: Detector | None = None
+        if detector := self.settings.detector:
+            with self._noting_faults("detector"):
+                self.detector = Detector(detector.relative_to(self.folder.resolve()))
         area = "stored.area" if self.settings.jets.stored else "area"
         for name, correction in self.settings.corrections.items():
             with self._noting_faults(f"corrections.{name}"):

@@ -1,7 +1,7 @@
 """Writes the output from the stored results. It needs no input, model or analysis file."""
 
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,9 @@ def describe(analysis: Analysis, inputs: Sequence[Input]) -> dict[str, Any]:
         "luminosity": settings.luminosity,
         "variations": analysis.variations,
         "images": {f"{p}image": image_shape(t.images) for p, t in tables.items() if t.images},
-        "package versions": {package: version(package) for package in _PACKAGES},
+        "package versions": {
+            name: found.version for name in _PACKAGES for found in distributions(name=name)
+        },
     }
 
 

@@ -54,7 +54,9 @@ class Events:
         if name not in self._objects:
             table = self.tables[name]
             if table.collection == GENERATOR_JETS and self.clustering:
-                lists = self.clustering.apply(self.array["particles"], threads=self.threads)
+                lists = self.clustering.apply(
+                    self.array["generator_particles"], threads=self.threads
+                )
             else:
                 lists = self.array[table.collection]
             if lists.ndim != 2 or not lists.fields:

@@ -7,15 +7,16 @@ from jetsmith.batch.corrections import RAW_FACTOR
 from jetsmith.batch.events import object_field
 from jetsmith.batch.settings import GENERATOR_JETS
 from jetsmith.io import Source
-from jetsmith.sim import labels
+from jetsmith.sim import DETECTOR_OUTPUTS, labels
 
 
 def fields_to_read(analysis: Analysis, source: Source, sample: str | None) -> list[str]:
     """The fields for `source.read`. Raises ValueError if the analysis does not fit the file."""
-    names = [name for formula in analysis.jet_expressions(sample) for name in formula.names]
+    names = _jet_names(analysis, sample)
+    simulated = detector_outputs(analysis, sample)
     fields = [
         *_jet_fields(analysis, source, names),
-        *_event_fields(analysis, names),
+        *(f for f in _event_fields(analysis, names) if f.partition(".")[0] not in simulated),
         *_label_fields(analysis, source, names),
     ]
     fields = list(dict.fromkeys(fields))
@@ -24,9 +25,26 @@ def fields_to_read(analysis: Analysis, source: Source, sample: str | None) -> li
     return fields
 
 
+def detector_outputs(analysis: Analysis, sample: str | None) -> list[str]:
+    """The collections and branches that the analysis takes from its detector, not from the file."""
+    if analysis.detector is None:
+        return []
+    used = {
+        field.partition(".")[0] for field in _event_fields(analysis, _jet_names(analysis, sample))
+    }
+    return [name for name in DETECTOR_OUTPUTS if name in used]
+
+
+def _jet_names(analysis: Analysis, sample: str | None) -> list[str]:
+    return [name for formula in analysis.jet_expressions(sample) for name in formula.names]
+
+
 def _jet_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterator[str]:
     jets, tables = analysis.settings.jets, analysis.substructures.values()
     particles = "jets.constituents" if jets.stored else "particles"
+    if analysis.detector:
+        yield from analysis.detector.fields(source.holds)
+        return
     if jets.stored:
         in_formulas = [name.removeprefix("stored.") for name in names if name.startswith("stored.")]
         yield from ["jets", *(f"jets.{branch}" for branch in (*jets.branches, *in_formulas))]

@@ -19,7 +19,8 @@ from jetsmith.io import BadFile, Source
 from jetsmith.io.paths import is_url
 
 _MOST_LISTED = 10
-# A pile-up collision brings about this share of the particles of a hard one.
+# The memory of an event's truth record and of one pile-up collision, beside its particles'.
+_TRUTH_SIZE = 4
 _PILEUP_SIZE = 0.3
 
 
@@ -33,7 +34,7 @@ class _Survey:
 
 class AnalysisJob(Job):
     kind = "run"
-    units_at_once = 4  # keeps a process under 1 GB
+    units_at_once = 8  # keeps a process under 1 GB
     needs_constituents = False  # even where the analysis does not
 
     def __init__(
@@ -137,8 +138,9 @@ class AnalysisJob(Job):
     def _divide(self, file: int, survey: _Survey | Failure) -> list[Unit]:
         if isinstance(survey, Failure):
             return [Unit({"file": file, "bad": survey.message}, 0)]
-        sample = self.inputs[file].sample
-        step = int(self._chunk_size or max(1, survey.chunk_size))
+        detector, sample = self.analysis.detector, self.inputs[file].sample
+        load = _TRUTH_SIZE + _PILEUP_SIZE * detector.card.pileup.mean if detector else 1
+        step = int(self._chunk_size or max(1, survey.chunk_size // load))
         # The key leaves out the file's name and place, so that work outlives a changed list.
         content = [survey.fingerprint, survey.modified, sample, self.analysis.is_normalised(sample)]
         common = {"file": file, "fingerprint": survey.fingerprint, "entries": survey.entries}

@@ -13,6 +13,7 @@ from jetsmith.batch.analysis import EVENT_NUMBERS, MOMENTUM, PARTNER_FIELDS, Ana
 from jetsmith.batch.corrections import NOMINAL
 from jetsmith.batch.events import Events, field_of, object_field
 from jetsmith.batch.exact import exact_sum
+from jetsmith.batch.fields import detector_outputs
 from jetsmith.batch.rows import Rows
 from jetsmith.batch.settings import ObjectsTable, SoftDropTable
 from jetsmith.batch.substructure import bulky_columns, observable_columns
@@ -34,6 +35,10 @@ class Chunk:
         self._counts: Counter[str] = Counter()
         self._groomed: dict[str, ak.Array] = {}
 
+        if analysis.detector:
+            read = analysis.detector.apply(
+                read, detector_outputs(analysis, sample), threads=threads
+            )
         events = self._select_events(read)
         jets = self._find_jets(events)
         self._info = read_info(jets)
@@ -137,7 +142,8 @@ class Chunk:
     def _find_jets(self, events: Events) -> ak.Array:
         if self._analysis.clustering is None:
             return events.array["jets"]
-        return self._analysis.clustering.apply(events.array["particles"], threads=self._threads)
+        jets = self._analysis.clustering.apply(events.array["particles"], threads=self._threads)
+        return self._analysis.detector.calibrate(jets) if self._analysis.detector else jets
 
     def _label_and_match(self, jets: ak.Array, events: Events) -> Rows:
         rows = Rows.of(jets, events, self._analysis.variations)

@@ -22,6 +22,7 @@ from jetsmith.jets.grooming import Groomer, SoftDrop, Trimming
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.observables import Observable
 from jetsmith.jets.selection import Selection
+from jetsmith.sim import DetectorSettings
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import Settings
@@ -157,6 +158,7 @@ class AnalysisSettings(Settings):
     input: InputSettings = Field(default_factory=InputSettings)
     objects: dict[Label, ObjectsTable] = Field(default_factory=dict)
     events: EventsTable = Field(default_factory=EventsTable)
+    detector: DetectorSettings | None = None
     jets: JetsTable
     corrections: dict[Label, CorrectionSettings] = Field(default_factory=dict)
     groom: dict[Label, Annotated[TrimTable | SoftDropTable, PlainValidator(_groom_table)]] = Field(
@@ -168,7 +170,7 @@ class AnalysisSettings(Settings):
 
     @property
     def rescales_jets(self) -> bool:
-        return bool(self.corrections)
+        return bool(self.corrections or (self.detector and self.detector.calibrate_jets))
 
     @model_validator(mode="before")
     @classmethod
@@ -195,6 +197,12 @@ class AnalysisSettings(Settings):
         normalised = any(sample.cross_section for sample in self.samples.values())
         if "luminosity" in self.model_fields_set and not normalised:
             raise ValueError("luminosity has no effect without a sample that has a cross_section")
+        if not self.detector and GENERATOR_JETS in {o.collection for o in self.objects.values()}:
+            raise ValueError(
+                f"{GENERATOR_JETS} are the jets before a [detector], and there is none"
+            )
+        if self.detector and self.jets.stored:
+            raise ValueError("[detector] makes new particles, so it cannot go with stored jets")
         if self.jets.uncorrected_min_pt is not None and (
             self.jets.stored or not self.rescales_jets
         ):

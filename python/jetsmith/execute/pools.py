@@ -1,5 +1,6 @@
 """Where units are computed, and how few of them are under way at a time."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -113,7 +114,7 @@ class ThreadPool(Pool):
     def __init__(self, job: Job, threads: int) -> None:
         self._job = job
         self._threads = threads
-        self._lanes = min(threads, job.units_at_once)
+        self._lanes = threads // math.ceil(threads / job.units_at_once)  # few threads left over
         self._threads_per_call = 1
         self._executor = ThreadPoolExecutor(self._lanes, "jetsmith")
 
