@@ -6,11 +6,11 @@ everything but numbers, lists of numbers and Delphes's references.
 """
 
 import struct
-import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import deflate
 import numpy as np
 import uproot
 from uproot.interpretation.identify import UnknownInterpretation
@@ -95,7 +95,8 @@ def _unpack(basket: bytes) -> tuple[Array, Array | None]:
     if len(body) == size:
         data = np.frombuffer(body, dtype=np.uint8)
     elif basket.startswith(b"ZL", key_size) and size <= _LARGEST_PIECE:
-        data = np.frombuffer(zlib.decompress(body[_ZLIB_HEADER_BYTES:], bufsize=size), np.uint8)
+        # libdeflate is about half again as fast as zlib.
+        data = np.frombuffer(deflate.zlib_decompress(body[_ZLIB_HEADER_BYTES:], size), np.uint8)
     else:
         chunk = Chunk.wrap(None, np.frombuffer(body, dtype=np.uint8))
         data = uproot.compression.decompress(chunk, Cursor(0), {}, len(body), size).raw_data
