@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import jetsmith as js
+from jetsmith.sim import cross_section
 from jetsmith.sim.generator import BLOCK
 
 # Without multiple interactions, events are made three times as fast.
@@ -75,6 +76,7 @@ def test_k_shorts_are_particles_and_decay_in_the_truth_record(dijets):
         ("w-jets", {"min_pt": 200}, {24}),
         ("qcd-ss", {"min_pt": 250}, {3}),
         ("qcd-dd", {"min_pt": 200}, {1}),
+        ("z-ss", {"min_pt": 100, "max_pt": 120}, {3}),
     ],
 )
 def test_bounds_hold_for_the_hard_partons(process, options, codes):
@@ -124,7 +126,9 @@ def test_lepton_count_and_collision_energy():
 def test_a_command_file_means_the_same_however_it_is_saved(tmp_path):
     lines = ["Beams:eCM = 7000", "HardQCD:hardbbbar = on", "PartonLevel:MPI = off"]
     (tmp_path / "plain.cmnd").write_text("\n".join(lines))
-    windows = "\r\n".join(["! b quarks", "", *(f"{line}  ! why" for line in lines)])
+    windows = "\r\n".join(
+        ["! b quarks", "/*", "Top:all = on", "*/", "", *(f"{line}  ! why" for line in lines)]
+    )
     (tmp_path / "windows.cmnd").write_text(windows, encoding="utf-8-sig")
     plain, saved = (js.generate(tmp_path / f"{n}.cmnd", 3, min_pt=80) for n in ("plain", "windows"))
     assert same(plain, saved)
@@ -143,6 +147,8 @@ def test_a_command_file_means_the_same_however_it_is_saved(tmp_path):
         ("dijet", {"flat_pt": True}, "needs min_pt and max_pt"),
         ("dijet", {"seed": -1}, "seed"),
         ("dijet", {"commands": ["HardQCD:al = on"]}, "does not understand.*HardQCD:al"),
+        ("dijet", {"commands": ["PartonLevel:MPI = onn"]}, "needs on or off, not 'onn'"),
+        ("dijet", {"commands": ["PhaseSpace:pTHatMin = 80,5"]}, "needs a number"),
         ("dijet", {"commands": ["HardQCD:all = off"]}, "(?s)could not start.*no process"),
         ("dijet", {"commands": ["Beams:frameType = 4"]}, "Les Houches"),
     ],
@@ -159,3 +165,36 @@ def test_a_plain_script_needs_no_main_guard_and_prints_nothing(tmp_path):
     script.write_text(f"import jetsmith as js\nprint('start')\nprint(len({call}))\n")
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (result.stdout, result.stderr) == (f"start\n{BLOCK + 1}\n", "")
+
+
+@pytest.mark.parametrize("variation", ["fsr-up", "vincia"])
+def test_variations_are_quiet_and_keep_the_decays(variation, capfd):
+    events = js.generate("top", 4, min_pt=500, variation=variation)
+    assert ak.all(ak.sum(events.decays.primary, axis=1) == 8)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_more_final_state_radiation_gives_more_partons():
+    commands = ["PartonLevel:MPI = off", "PartonLevel:ISR = off", "HadronLevel:all = off"]
+    down, up = (
+        ak.mean(ak.num(js.generate("dijet", 100, variation=name, commands=commands).final_partons))
+        for name in ("fsr-down", "fsr-up")
+    )
+    assert up > 1.1 * down
+
+
+def test_events_that_keep_failing_end_the_run():
+    with pytest.raises(ValueError, match="failed on 30 events in a row"):
+        js.generate(
+            "dijet",
+            1,
+            commands=["Check:epTolErr = 1e-30", "PartonLevel:MPI = off", "PartonLevel:ISR = off"],
+        )
+
+
+def test_cross_sections_include_the_cuts():
+    every, _ = cross_section("ttbar")
+    one_lepton, error = cross_section("ttbar", leptons=1)
+    leptonic = 2 * 0.108  # the share of W bosons that decay to an electron or a muon
+    assert one_lepton == pytest.approx(every * 2 * leptonic * (1 - leptonic), rel=0.04)
+    assert error < 0.01 * one_lepton

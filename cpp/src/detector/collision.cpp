@@ -9,7 +9,7 @@ constexpr int kBeam = 4;
 constexpr int kLongestDecayChain = 64;  // also ends the walk through a record with a loop
 constexpr double kKShortDecayLengthPerGeV = 26.84 / 0.497611;  // cτ / m
 constexpr double kImpossibleLifetimes = 25;
-constexpr double kLargestValue = 1e100;  // its square is still finite
+constexpr double kLargestValue = 1e15;  // in GeV or mm
 
 }  // namespace
 

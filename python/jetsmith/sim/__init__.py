@@ -3,7 +3,7 @@
 from jetsmith.sim import labels, strange
 from jetsmith.sim.card import Card, load_card
 from jetsmith.sim.detector import DETECTOR_OUTPUTS, Detector, DetectorSettings, calibrate, simulate
-from jetsmith.sim.generation import generate
+from jetsmith.sim.generation import cross_section, generate
 from jetsmith.sim.labels import label_jets
 from jetsmith.sim.track_jets import ghost_associate
 
@@ -13,6 +13,7 @@ __all__ = [
     "Detector",
     "DetectorSettings",
     "calibrate",
+    "cross_section",
     "generate",
     "ghost_associate",
     "label_jets",

@@ -114,7 +114,7 @@ class Detector:
 
     def fields(self, held: Mapping[str, Collection[str]]) -> list[str]:
         """What to read from a source that holds these collections."""
-        if self._needs_vertices and not set(VERTEX) <= set(held.get("truth", ())):
+        if self._needs_vertices and "truth" not in held:
             raise ValueError(NO_VERTICES)
         return ["truth"] if "truth" in held else ["particles", "particles.pdg_id"]
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from numbers import Integral
+from typing import Any
 
 import awkward as ak
 import numpy as np
@@ -12,10 +13,13 @@ from jetsmith.io.truth import visible_particles
 from jetsmith.jets.nesting import make_records
 from jetsmith.jets.records import VECTOR_BEHAVIOR
 from jetsmith.sim.forks import map_in_forks
-from jetsmith.sim.generator import BLOCK, generator_for
+from jetsmith.sim.generator import BLOCK, PROCESS_ONLY, generator_for
+from jetsmith.sim.hard import WIDE_ETA, needs_centering
 from jetsmith.sim.sample import Sample
 from jetsmith.support.threads import thread_count
 
+MAX_EVENTS_IN_MEMORY = 1_000_000
+_CROSS_SECTION_EVENTS = 10_000
 SMALL_COLLECTIONS = ("particles", "partons", "decays")
 COLLECTIONS = (*SMALL_COLLECTIONS, "final_partons", "truth")
 
@@ -51,7 +55,7 @@ def generate(
         dijet, photon-jet, z-ss, z-dd, qcd-ss, qcd-dd, w, top, ttbar, w-jets, svj, minbias, or the
         path of a Pythia command file.
     events
-        How many events to make.
+        How many events to make, up to a million. Each takes about 100 kB with its truth.
     seed
         Samples that differ in the seed, or in any other option, are independent.
     min_pt, max_pt, max_abs_eta
@@ -95,6 +99,11 @@ def generate(
     for name, count in (("events", events), ("first", first)):
         if not isinstance(count, Integral) or count < 0:
             raise ValueError(f"{name} must be a whole number, zero or more, not {count!r}")
+    if events > MAX_EVENTS_IN_MEMORY:
+        raise ValueError(
+            f"one call makes at most {MAX_EVENTS_IN_MEMORY:,} events; go on with first=, "
+            "or write a file with `jetsmith generate`"
+        )
     sample = Sample.of(
         process,
         seed=seed,
@@ -112,6 +121,31 @@ def generate(
     )
     keep = COLLECTIONS if truth else SMALL_COLLECTIONS
     return generate_range(sample, int(first), int(first + events), keep=keep, workers=workers)
+
+
+def cross_section(process: str | os.PathLike[str], **options: Any) -> tuple[float, float]:
+    """Return the leading-order cross section in pb, and its statistical error of under 1%.
+
+    It takes the options of `generate` that describe the process, and includes their cuts and the
+    branching ratios of forced decays.
+
+    Examples
+    --------
+    >>> value, error = cross_section("ttbar")
+    >>> 500 < value < 600
+    True
+    """
+    sample = Sample.of(process, **options)
+    if needs_centering(sample):
+        raise ValueError(
+            f"the cross section of {process} is known only for max_abs_eta ≥ {WIDE_ETA}"
+        )
+    if sample.flat_pt and sample.definition.resonance:
+        raise ValueError(f"a flat {process} sample has no cross section")
+    changes = {"flat_pt": False, "commands": (*sample.commands, *PROCESS_ONLY)}
+    measure = generator_for(sample.model_copy(update=changes)).measure_cross_section
+    (estimate,) = map_in_forks(measure, [_CROSS_SECTION_EVENTS], workers=1)
+    return estimate
 
 
 def generate_range(

@@ -3,12 +3,14 @@
 from functools import lru_cache
 from typing import Any
 
+import awkward as ak
 import numpy as np
 
 from jetsmith.sim import flat, hard
+from jetsmith.sim.commands import check_value
 from jetsmith.sim.forks import PythiaError, map_in_forks
 from jetsmith.sim.processes import pythia_commands
-from jetsmith.sim.record import Record, RecordBuilder
+from jetsmith.sim.record import Parton, Record, make_record
 from jetsmith.sim.sample import Sample
 from jetsmith.support.extras import require
 
@@ -16,8 +18,9 @@ from jetsmith.support.extras import require
 BLOCK = 50
 
 _PYTHIA_SEEDS = 900_000_000
-_MOST_FAILURES = 100
-_PROCESS_ONLY = ("PartonLevel:all = off", "HadronLevel:all = off", "Check:event = off")
+_MOST_FAILURES = 30
+_PB_PER_MB = 1e9
+PROCESS_ONLY = ("PartonLevel:all = off", "HadronLevel:all = off", "Check:event = off")
 
 
 class Generator:
@@ -27,18 +30,21 @@ class Generator:
         self._module = require("pythia8mc", extra="generate")
         self._talkative = talkative
         self._callbacks: list[Any] = []  # Pythia does not keep their Python halves alive
+        self._partons: list[list[Parton]] = []
+        self._failures = 0
         commands = pythia_commands(sample)
-        methods = self._flatten(sample, commands) if sample.flat_pt else {}
-        hooks = hard.make_hooks(self._module, hard.Cuts(sample), **methods)
+        cuts = hard.Cuts(sample).hook_methods()
+        noting = {"onEndEvent": lambda hooks, status: self._end_event(hooks, status)}
         self._engines = []
         if hard.needs_centering(sample):
-            wide = self._start([*commands, *_PROCESS_ONLY], hooks=hooks)
-            source = hard.make_central_source(self._module, sample, wide)
+            wide = self._start([*commands, *PROCESS_ONLY], cuts)
             self._engines.append(wide)
             shower = [*pythia_commands(sample, hard_process=False), "Beams:frameType = 5"]
-            self._pythia = self._start(shower, source=source)
+            source = hard.make_central_source(self._module, sample, wide)
+            self._pythia = self._start(shower, noting, source=source)
         else:
-            self._pythia = self._start(commands, hooks=hooks)
+            bias = self._flatten(sample, commands) if sample.flat_pt else {}
+            self._pythia = self._start(commands, cuts | bias | noting)
         self._engines.append(self._pythia)
 
     def run_block(self, fingerprint: str, block: int, events: int) -> Record:
@@ -46,33 +52,46 @@ class Generator:
         streams = np.random.SeedSequence([int(fingerprint, 16), block]).spawn(len(self._engines))
         for engine, stream in zip(self._engines, streams, strict=True):
             _seed(engine.rndm, stream)
-        builder = RecordBuilder(self._pythia.particleData)
-        for _ in range(events):
-            event = self._next_event()
-            process = self._pythia.process
-            builder.add(event, [process[place] for place in hard.outgoing(process)])
-        return builder.finish()
+        batches = []
+        while missing := events - len(self._partons):  # a failed event is left out of its batch
+            batches.append(self._pythia.nextBatch(missing))
+        batch = batches[0] if len(batches) == 1 else ak.concatenate(batches)
+        return make_record(batch, self._partons, self._pythia.particleData)
 
-    def _next_event(self) -> Any:
-        for _ in range(_MOST_FAILURES):
-            batch = self._pythia.nextBatch(1)
-            if len(batch):
-                return batch
-        raise PythiaError(f"Pythia failed on {_MOST_FAILURES} events in a row")
+    def measure_cross_section(self, events: int) -> tuple[float, float]:
+        """Pythia's estimate after this many events, and its error, in pb. Call this in a fork."""
+        while len(self._partons) < events:
+            self._pythia.next()
+        info = self._pythia.infoPython()
+        return info.sigmaGen() * _PB_PER_MB, info.sigmaErr() * _PB_PER_MB
+
+    def _end_event(self, hooks: Any, status: Any) -> None:
+        """Note the hard partons, which the event record has only after their recoil."""
+        if status != hooks.COMPLETE:
+            self._failures += 1
+            if self._failures == _MOST_FAILURES:
+                raise PythiaError(f"Pythia failed on {_MOST_FAILURES} events in a row")
+            return
+        self._failures = 0
+        process = self._pythia.process
+        partons = (process[place] for place in hard.outgoing(process))
+        self._partons.append([(p.pT(), p.eta(), p.phi(), p.m(), p.id()) for p in partons])
 
     def _flatten(self, sample: Sample, commands: list[str]) -> dict[str, Any]:
         flattener = flat.Flattener(sample)
         for _ in range(flat.TRIAL_RUNS):
-            hooks = hard.make_hooks(self._module, hard.Cuts(sample), **flattener.hook_methods())
-            trial = self._start([*commands, *_PROCESS_ONLY], hooks=hooks)
+            methods = hard.Cuts(sample).hook_methods() | flattener.hook_methods()
+            trial = self._start([*commands, *PROCESS_ONLY], methods)
             record = trial.process
             made = (trial.next() for _ in range(flat.TRIAL_EVENTS))
             flattener.learn(np.array([record[hard.outgoing(record)[0]].pT() for ok in made if ok]))
         return flattener.hook_methods()
 
-    def _start(self, commands: list[str], *, hooks: Any = None, source: Any = None) -> Any:
+    def _start(self, commands: list[str], methods: dict[str, Any], *, source: Any = None) -> Any:
+        """`methods` are those of its UserHooks, and `source` gives it Les Houches events."""
         pythia = self._module.Pythia("", False)
         for line in commands:
+            check_value(pythia.settings, line)
             if not pythia.readString(line, self._talkative):
                 raise PythiaError(f"Pythia does not understand the command {line!r}")
         if pythia.mode("Beams:frameType") > 3 and source is None:
@@ -84,8 +103,9 @@ class Generator:
         pythia.readString("Random:setSeed = off")
         if not self._talkative:
             pythia.readString("Print:quiet = on")
-        if hooks is not None:
-            pythia.setUserHooksPtr(hooks)
+            pythia.readString("Print:verbosity = 0")
+        hooks = type("Hooks", (self._module.UserHooks,), methods)()
+        pythia.setUserHooksPtr(hooks)
         if source is not None:
             pythia.setLHAupPtr(source)
         self._callbacks += [hooks, source]

@@ -23,12 +23,8 @@ def outgoing(process: Any) -> list[int]:
         mother = found[0]
 
 
-def eta_limit(sample: Sample) -> float:
-    return sample.max_abs_eta or sample.definition.max_abs_eta
-
-
 def needs_centering(sample: Sample) -> bool:
-    return sample.definition.flavor is not None and eta_limit(sample) < WIDE_ETA
+    return sample.definition.flavor is not None and sample.eta_limit < WIDE_ETA
 
 
 class Cuts:
@@ -36,10 +32,17 @@ class Cuts:
 
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
-        self._max_eta = WIDE_ETA if needs_centering(sample) else eta_limit(sample)
+        self._is_moved = needs_centering(sample)  # then its final pT is checked after the move
+        self._max_eta = WIDE_ETA if self._is_moved else sample.eta_limit
         self._vetoes = 0
 
-    def vetoes(self, process: Any) -> bool:
+    def hook_methods(self) -> dict[str, Callable[..., Any]]:
+        return {
+            "canVetoProcessLevel": lambda _: True,
+            "doVetoProcessLevel": lambda _, process: self._vetoes_event(process),
+        }
+
+    def _vetoes_event(self, process: Any) -> bool:
         self._vetoes = 0 if self._accepts(process) else self._vetoes + 1
         if self._vetoes > _MOST_VETOES:
             raise ValueError(
@@ -48,28 +51,18 @@ class Cuts:
             )
         return self._vetoes > 0
 
-    def in_pt_range(self, pt: float) -> bool:
-        return self._sample.lowest_pt <= pt <= (self._sample.max_pt or math.inf)
-
     def _accepts(self, process: Any) -> bool:
         flavor = self._sample.definition.flavor
         for place in outgoing(process):
             parton = process[place]
-            if abs(parton.eta()) > self._max_eta or not self.in_pt_range(parton.pT()):
+            if abs(parton.eta()) > self._max_eta or flavor not in (None, parton.idAbs()):
                 return False
-            if flavor not in (None, parton.idAbs()):
+            if not (self._is_moved or self._sample.allows_pt(parton.pT())):
                 return False
         if self._sample.leptons is None:
             return True
         codes = [process[place].idAbs() for place in range(_FIRST_OUTGOING, process.size())]
         return codes.count(11) + codes.count(13) == self._sample.leptons
-
-
-def make_hooks(module: Any, cuts: Cuts, **methods: Callable[..., Any]) -> Any:
-    """Pythia's UserHooks for `cuts`, with any further `methods`."""
-    methods["canVetoProcessLevel"] = lambda _: True
-    methods["doVetoProcessLevel"] = lambda _, process: cuts.vetoes(process)
-    return type("Hooks", (module.UserHooks,), methods)()
 
 
 def make_central_source(module: Any, sample: Sample, wide: Any) -> Any:
@@ -98,10 +91,10 @@ def make_central_source(module: Any, sample: Sample, wide: Any) -> Any:
 def _write_centered(source: Any, sample: Sample, wide: Any) -> bool:
     process, info = wide.process, wide.infoPython()
     quarks = [process[place] for place in outgoing(process)]
-    etas = [eta_limit(sample) * (2 * wide.rndm.flat() - 1) for _ in quarks]
+    etas = [sample.eta_limit * (2 * wide.rndm.flat() - 1) for _ in quarks]
     resonance = sample.definition.resonance
     pt = info.mHat() / (2 * math.cosh((etas[0] - etas[1]) / 2)) if resonance else quarks[0].pT()
-    if not Cuts(sample).in_pt_range(pt):
+    if not sample.allows_pt(pt):
         return False
 
     source.setProcess(1, 1.0, process.scale(), info.alphaEM(), info.alphaS())

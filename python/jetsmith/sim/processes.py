@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jetsmith.sim.sample import Sample
 
-_TOP_MASS, _W_MASS = 173.0, 80.4
+_TOP_MASS, _W_MASS, _LIGHTEST_Z = 173.0, 80.4, 60.0
 
 TUNES = {"monash": 14, "a14": 21, "cuetp8m1": 18, "4c": 5}
 
@@ -113,14 +113,17 @@ def _z_prime(sample: "Sample") -> list[str]:
 
 
 def _z_to(flavor: int) -> Process:
-    lines = [
-        "WeakSingleBoson:ffbar2gmZ = on",
-        "WeakZ0:gmZmode = 2",
-        "23:onMode = off",
-        f"23:onIfAny = {flavor}",
-        "PhaseSpace:mHatMin = 60",
-    ]
-    return Process(lambda _: lines, max_abs_eta=0.05, flavor=flavor, resonance=23)
+    def commands(sample: "Sample") -> list[str]:
+        lines = ["WeakSingleBoson:ffbar2gmZ = on", "WeakZ0:gmZmode = 2"]
+        lines += ["23:onMode = off", f"23:onIfAny = {flavor}"]
+        lightest = max(2 * sample.lowest_pt, min(_LIGHTEST_Z, sample.max_pt or math.inf))
+        lines.append(f"PhaseSpace:mHatMin = {lightest}")
+        if sample.max_pt:
+            heaviest = 2 * sample.max_pt * math.cosh(min(sample.eta_limit, 10))
+            lines.append(f"PhaseSpace:mHatMax = {heaviest}")
+        return lines
+
+    return Process(commands, max_abs_eta=0.05, flavor=flavor, resonance=23)
 
 
 def _qcd_to(flavor: int) -> Process:

@@ -14,9 +14,11 @@ from jetsmith.jets.records import momentum_records
 Columns = dict[str, NDArray[Any]]
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.int64]
+Parton = tuple[float, float, float, float, int]  # pT, η, φ, mass and PDG code
 
 _RESONANCES = (6, 23, 24, 25)
-_HARD_INTERMEDIATE, _HARD_OUTGOING, _BEAM, _DECAY_PRODUCT = 22, 23, 12, 91  # Pythia's statuses
+# Pythia's statuses. Up to `_BEAM` are the whole system and the beams.
+_BEAM, _HARD_INCOMING, _HARD_INTERMEDIATE, _HARD_OUTGOING, _DECAY_PRODUCT = 13, 21, 22, 23, 91
 
 
 @dataclass(frozen=True)
@@ -27,60 +29,43 @@ class Record:
     collections: dict[str, ak.contents.Content]
 
 
-class RecordBuilder:
-    def __init__(self, particle_data: Any) -> None:
-        self._particle_data = particle_data
-        self._events: list[Columns] = []
-        self._weights: list[float] = []
-        self._partons: list[list[tuple[float, ...]]] = []
-
-    def add(self, batch: ak.Array, partons: list[Any]) -> None:
-        """Take a batch of one event, and its outgoing hard partons."""
-        entries = batch.layout.content("prt").content
-        columns = {name: entries.content(name).data for name in _PLAIN_FIELDS}
-        columns |= {name: entries.content("p").content(name).data for name in _COMPONENTS}
-        vertices = entries.content("vProd")
-        for name, component in zip(("vx", "vy", "vz", "vt"), _COMPONENTS, strict=True):
-            # A missing vertex, index -1, is the origin.
-            values = np.append(vertices.content.content(component).data, 0.0)
-            columns[name] = values[vertices.index.data]
-        self._events.append(columns)
-        self._weights.append(batch.layout.content("info").content("weights").content.data[0])
-        self._partons.append([(p.pT(), p.eta(), p.phi(), p.m(), p.id()) for p in partons])
-
-    def finish(self) -> Record:
-        history = _History(self._events, self._particle_data)
-        pt, eta, phi, mass, code = np.reshape([p for e in self._partons for p in e], (-1, 5)).T
-        fields = {"pt": pt, "eta": eta, "phi": phi, "mass": mass, "pdg_id": code.astype(np.int32)}
-        partons = momentum_records(
-            {k: np.ascontiguousarray(v) for k, v in fields.items()}, GENERATOR
-        )
-        offsets = np.cumsum([0, *(len(event) for event in self._partons)])
-        collections = {
-            "partons": make_lists(offsets, partons),
-            "decays": history.decays(),
-            "final_partons": history.final_partons(),
-            "truth": history.truth(),
-        }
-        return Record(np.array(self._weights), collections)
+def make_record(batch: ak.Array, partons: list[list[Parton]], particle_data: Any) -> Record:
+    """Take what Pythia's `nextBatch` gave, and each event's outgoing hard partons."""
+    history = _History(batch["prt"].layout, particle_data)
+    pt, eta, phi, mass, code = np.reshape([p for e in partons for p in e], (-1, 5)).T.copy()
+    fields = {"pt": pt, "eta": eta, "phi": phi, "mass": mass, "pdg_id": code.astype(np.int32)}
+    offsets = np.cumsum([0, *(len(event) for event in partons)])
+    collections = {
+        "partons": make_lists(offsets, momentum_records(fields, GENERATOR)),
+        "decays": history.decays(),
+        "final_partons": history.final_partons(),
+        "truth": history.truth(),
+    }
+    return Record(ak.to_numpy(batch["info", "weights"][:, 0]), collections)
 
 
-_PLAIN_FIELDS = ("id", "status", "mother1", "daughter1", "daughter2", "m")
-_COMPONENTS = ("px", "py", "pz", "e")
+def _columns_of(entries: ak.contents.Content) -> Columns:
+    plain = ("id", "status", "mother1", "daughter1", "m")
+    columns = {name: entries.content(name).data for name in plain}
+    vertices = entries.content("vProd")
+    for component, coordinate in {"px": "vx", "py": "vy", "pz": "vz", "e": "vt"}.items():
+        columns[component] = entries.content("p").content(component).data
+        # A missing vertex, index -1, is the origin.
+        values = np.append(vertices.content.content(component).data, 0.0)
+        columns[coordinate] = values[vertices.index.data]
+    return columns
 
 
 class _History:
     """The records of a block, end to end, with links that count from the start of the block."""
 
-    def __init__(self, events: list[Columns], particle_data: Any) -> None:
-        self._columns = {name: np.concatenate([e[name] for e in events]) for name in events[0]}
-        lengths = [len(event["id"]) for event in events]
-        self._offsets = np.cumsum([0, *lengths])
+    def __init__(self, events: ak.contents.Content, particle_data: Any) -> None:
+        self._offsets = np.asarray(events.offsets.data)
+        self._columns = _columns_of(events.content)
         # Each event starts with an entry for the whole system, which stands for "no link".
-        self._first = np.repeat(self._offsets[:-1], lengths)
-        self._mother, self._daughter, self._last_daughter = (
-            self._first + self._columns[link] for link in ("mother1", "daughter1", "daughter2")
-        )
+        self._first = np.repeat(self._offsets[:-1], np.diff(self._offsets))
+        self._mother = self._first + self._columns["mother1"]
+        self._daughter = self._first + self._columns["daughter1"]
         self._code = self._columns["id"]
         self._status = np.abs(self._columns["status"])
         self._final = self._columns["status"] > 0
@@ -119,7 +104,7 @@ class _History:
 
         A group is `primary` unless it comes from another one, as the W of a top quark does.
         """
-        is_heavy = np.isin(np.abs(self._code), _RESONANCES) & (self._status != 21)
+        is_heavy = np.isin(np.abs(self._code), _RESONANCES) & (self._status != _HARD_INCOMING)
         is_product = np.isin(self._status, (_HARD_INTERMEDIATE, _HARD_OUTGOING))
         parents = np.flatnonzero(is_heavy & is_product[self._daughter] & ~self._final)
         is_parent = np.zeros_like(is_heavy)
@@ -143,7 +128,7 @@ class _History:
 
     def _is_hadron_or_tau_product(self) -> Flags:
         is_tau_product = (np.abs(self._code[self._mother]) == 15) & (self._status >= _DECAY_PRODUCT)
-        flags: Flags = (_is_hadron(self._code) & (self._status > 13)) | is_tau_product
+        flags: Flags = (_is_hadron(self._code) & (self._status > _BEAM)) | is_tau_product
         return flags
 
     def _has_pt(self) -> Flags:

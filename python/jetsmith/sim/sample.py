@@ -1,5 +1,6 @@
 """What to generate: the options that decide a sample's events."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from jetsmith.io import fingerprint_of
+from jetsmith.sim.commands import without_comments
 from jetsmith.sim.processes import PROCESSES, TUNES, VARIATIONS, Process, from_command_file
 from jetsmith.support.names import check_name, unknown_name
 from jetsmith.support.settings import Settings
@@ -61,6 +63,13 @@ class Sample(Settings):
         return self.definition.min_pt if self.min_pt is None else self.min_pt
 
     @property
+    def eta_limit(self) -> float:
+        return self.max_abs_eta or self.definition.max_abs_eta
+
+    def allows_pt(self, pt: float) -> bool:
+        return self.lowest_pt <= pt <= (self.max_pt or math.inf)
+
+    @property
     def fingerprint(self) -> str:
         """Differs between any two samples, so that they share neither events nor event ids."""
         return fingerprint_of(self.model_dump_json(exclude_defaults=True))
@@ -68,8 +77,7 @@ class Sample(Settings):
     @field_validator("commands")
     @classmethod
     def _without_comments(cls, lines: tuple[str, ...]) -> tuple[str, ...]:
-        stripped = (line.partition("!")[0].partition("#")[0].strip() for line in lines)
-        return tuple(line for line in stripped if line[:1].isalnum())
+        return without_comments(lines)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -89,6 +97,10 @@ class Sample(Settings):
             raise ValueError(f"min_pt must be under half of √s = {self.energy:g} GeV")
         if self.flat_pt and not (self.lowest_pt and self.max_pt):
             raise ValueError("flat_pt needs min_pt and max_pt, the ends of the flat range")
+        if self.flat_pt and 3 * (self.max_pt or 0) > self.energy:
+            raise ValueError(f"a flat spectrum can reach {self.energy / 3:.0f} GeV, a third of √s")
+        if self.tune and self.variation == "vincia":
+            raise ValueError("the vincia shower brings its own tune; leave tune out")
         if self.flat_pt and self.mass is not None:
             raise ValueError("flat_pt spreads the resonance over all masses; leave mass out")
         return self

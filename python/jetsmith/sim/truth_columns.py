@@ -26,7 +26,7 @@ NO_VERTICES = (
 
 # In the order of the C++ enumeration.
 _FAULTS = (
-    "has a NaN or infinite momentum, mass, charge or vertex",
+    "has a NaN, infinite or absurdly large momentum, mass, charge or vertex",
     "has a mother outside the event; the generator record must come whole",
     f"is a K_S without a decay vertex; write the events with their vertices, {_WITHOUT_DECAYS}",
     "is a K_S that the generator left undecayed, so the record lacks its decay vertices; let K_S "
