@@ -70,7 +70,7 @@ void Greedy<Word>::columns_pick(const Grid<Word>& grid) {
   sweep(grid, surcharge_ + grid.stride, rows_.listed, row_at, least_, pick_);
 }
 
-/// Written without branches: the processor could not predict them.
+/// Nothing here branches: a pick whose partner is gone ships no flow, and is then overwritten.
 template <class Word>
 void Greedy<Word>::take_turn(Side& pickers, Side& partners, int first_partner) {
   Shipment<Word>* shipment = shipments_.data() + shipped_;
@@ -79,17 +79,20 @@ void Greedy<Word>::take_turn(Side& pickers, Side& partners, int first_partner) {
   int pickers_left = listed, partners_left = partners.listed, kept = 0;
   for (int k = 0; k < listed; ++k) {
     const int picker = nodes[k], partner = first_partner + static_cast<int>(pick_[picker]);
-    const bool ships = surcharge_[partner] != kGone<Word>;
-    const Word flow = std::min(left_[picker], left_[partner]);
+    const Word picker_has = left_[picker], partner_has = left_[partner];
+    const Word surcharge = surcharge_[partner];
+    const bool ships = surcharge != kGone<Word>;
+    const Word flow = std::min(picker_has, partner_has);
     // Each shipment retires one node, but never the last of its side while the other has more.
     const bool picker_goes =
-        (partners_left == 1) | ((left_[picker] <= left_[partner]) & (pickers_left > 1));
-    const int child = partner + ((picker - partner) & -picker_goes);
+        (partners_left == 1) | ((picker_has <= partner_has) & (pickers_left > 1));
+    const int child = choose(picker_goes, picker, partner);
+    left_[picker] = picker_has - flow;
+    left_[partner] = partner_has - flow;
+    surcharge_[partner] = choose(picker_goes, surcharge, kGone<Word>);
+    surcharge_[picker] = choose(ships & picker_goes, kGone<Word>, surcharge_[picker]);
     *shipment = {child, picker + partner - child, flow};
     shipment += ships;
-    left_[picker] -= flow;
-    left_[partner] -= flow;
-    surcharge_[partner + ((child - partner) & -ships)] = kGone<Word>;
     nodes[kept] = picker;
     kept += !(ships & picker_goes);
     pickers_left -= ships & picker_goes;

@@ -7,6 +7,12 @@
 
 namespace jetsmith::JETSMITH_ISA::transport {
 
+/// `condition ? a : b` as arithmetic, for conditions that the processor could not predict.
+template <class T>
+JETSMITH_INLINE T choose(bool condition, T a, T b) {
+  return b ^ ((a ^ b) & -static_cast<T>(condition));
+}
+
 /// An edge of the first tree. Its flow uses up the child, which no later shipment names.
 template <class Word>
 struct Shipment {

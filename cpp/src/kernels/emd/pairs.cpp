@@ -84,16 +84,25 @@ void solve_pairs(const Comparison& comparison, std::size_t begin, std::size_t en
   });
 }
 
-/// The number of edges at or below the distance. Stops as soon as that is certain.
+/// The number of edges at or below `x`. Unlike std::upper_bound, it has no branch to mispredict.
+std::size_t bin_of(std::span<const double> edges, double x) {
+  std::size_t bin = 0;
+  for (std::size_t step = std::bit_floor(edges.size()); step > 0; step /= 2) {
+    const std::size_t next = std::min(bin + step, edges.size());
+    bin = transport::choose(edges[next - 1] <= x, next, bin);
+  }
+  return bin;
+}
+
+/// The bin of the distance. Stops as soon as that is certain.
 std::uint32_t find_bin(Solver& solver, const transport::Problem& problem,
                        std::span<const double> edges) {
-  const auto bin_of = [&](double x) { return std::ranges::upper_bound(edges, x) - edges.begin(); };
-  std::ptrdiff_t bin = 0;
+  std::size_t bin = 0;
   const auto distance = solver.solve(problem, [&](emd::Interval bounds) {
-    bin = bin_of(bounds.high);
+    bin = bin_of(edges, bounds.high);
     return bin == 0 || bounds.low >= edges[bin - 1];
   });
-  return static_cast<std::uint32_t>(distance ? bin_of(*distance) : bin);
+  return static_cast<std::uint32_t>(distance ? bin_of(edges, *distance) : bin);
 }
 
 using Neighbour = std::pair<double, std::int64_t>;

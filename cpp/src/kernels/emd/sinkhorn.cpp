@@ -130,10 +130,11 @@ void Sinkhorn::scale_columns(bool overshoot) {
   });
 }
 
-/// Turns the scalings into surcharges around one half.
+/// Turns the scalings into surcharges around one half. The prices would divide out all of a
+/// node's weight; leaving a little in favours hard partners, which have room for more picks.
 void Sinkhorn::take_logarithms(float blur) {
   for (int k = 0; k < stride_ + rows_; k += kWidth) {
-    const Floats octaves = rough_log2(load(weight_ + k)) - rough_log2(load(scaling_ + k));
+    const Floats octaves = 0.8f * rough_log2(load(weight_ + k)) - rough_log2(load(scaling_ + k));
     store(scaling_ + k, min(max(0.5f + blur * octaves, Floats{}), broadcast(1.0f)));
   }
 }

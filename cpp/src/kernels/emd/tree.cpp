@@ -25,19 +25,22 @@ void Tree<Word>::plant(const Grid<Word>& grid, std::span<const Shipment<Word>> s
   Word* delay = duration + grid.nodes();
   std::fill_n(duration, grid.nodes(), 1);
   for (int e = 0; e < count; ++e) {
-    delay[e] = duration[shipments[e].parent];
-    duration[shipments[e].parent] += duration[shipments[e].child] + 2;
+    const auto [child, parent, amount] = shipments[e];
+    delay[e] = duration[parent];
+    duration[parent] += duration[child] + 2;
+    const int column_node = choose(child < parent, child, parent);
+    row[e] = child + parent - column_node - stride;
+    column[e] = column_node;
+    flow[e] = amount;
   }
   for (int e = count; e-- > 0;) {
-    const auto [child, parent, amount] = shipments[e];
+    const int child = shipments[e].child, parent = shipments[e].parent;
     const Time down = high(visit[parent]) + delay[e], up = down + 1 + duration[child];
     const bool goes_out = child < parent;
-    row[e] = std::max(child, parent) - stride;
-    column[e] = std::min(child, parent);
-    flow[e] = amount;
+    const Word cost = grid.cost(row[e], column[e]);
+    potential[child] = potential[parent] + choose(goes_out, cost, -cost);
     passages[e] = std::rotl(join_halves<Word>(up, down), goes_out * kHalfBits<Word>);
     visit[child] = join_halves<Word>(down + 1, 0);
-    potential[child] = potential[parent] + grid.cost(row[e], column[e]) * (2 * goes_out - 1);
   }
 }
 
