@@ -1,3 +1,5 @@
+import tracemalloc
+
 import awkward as ak
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ from batch.kit import (
     write_events,
 )
 from jetsmith.batch import selected_jets
-from jetsmith.io import read_provenance
+from jetsmith.io import EventWriter, read_provenance
 
 IMAGES = {"pixels": 9}
 BULKY = with_jets(MAIN, constituents=True, lund=True, images=IMAGES)
@@ -218,3 +220,19 @@ def test_selected_jets_are_the_rows(run, files):
         assert jets[name].to_list() == rows[name].to_list()
     assert jets.pt.to_list() == rows.trimmed_pt.to_list()
     assert_array_equal(js.observe(jets, ["tau21"]).tau21.to_numpy(), rows.trimmed_tau21.to_numpy())
+
+
+def test_ten_times_the_events_take_the_same_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("jetsmith.io.writers._BLOCK_BYTES", 1 << 20)
+    events, peaks = make_events(1000, 1), []
+    for copies in (2, 2, 20):  # the first run also fills caches
+        with EventWriter(path := tmp_path / "events.root") as writer:
+            for _ in range(copies):
+                writer.write(events)
+            writer.finish({})
+        analysis = with_jets(PLAIN, constituents=True, engine="native")
+        tracemalloc.start()
+        js.run(analysis, path, tmp_path / "jets.root", threads=1, overwrite=True)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.3 * peaks[1]

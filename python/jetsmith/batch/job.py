@@ -19,9 +19,8 @@ from jetsmith.io import BadFile, Source
 from jetsmith.io.paths import is_url
 
 _MOST_LISTED = 10
-# The memory of an event's truth record and of one pile-up collision, beside its particles'.
-_TRUTH_SIZE = 4
-_PILEUP_SIZE = 0.3
+_PILEUP_COLLISIONS_IN_A_UNIT = 3000
+_SOFT_JET_PT = 5.0  # in GeV; an event has a hundred softer jets
 
 
 @dataclass(frozen=True)
@@ -82,15 +81,7 @@ class AnalysisJob(Job):
         given = self.inputs[file]
         try:
             with self.sources.use(given.location) as source:
-                if source.entries:
-                    fields = fields_to_read(self.analysis, source, given.sample)
-                    if (kind := (source.layout, given.sample, *fields)) not in self._tried:
-                        self._process(source, given, 0, 0, threads)
-                        self._tried.add(kind)
-                modified = (
-                    None if is_url(given.location) else Path(given.location).stat().st_mtime_ns
-                )
-                return _Survey(source.entries, source.fingerprint, source.chunk_size, modified)
+                return self._survey(source, given, threads)
         except BadFile as error:
             return Failure(f"{given.path}: {error.reason}")
 
@@ -124,11 +115,25 @@ class AnalysisJob(Job):
         arrays = {f"column {name}": values for name, values in columns.items()}
         return {"tally": chunk.tally(), "types": types, **arrays, **histograms}
 
-    def _process(self, source: Source, given: Input, start: int, stop: int, threads: int) -> Result:
+    def _survey(self, source: Source, given: Input, threads: int) -> _Survey:
+        modified = None if is_url(given.location) else Path(given.location).stat().st_mtime_ns
+        if not source.entries:
+            return _Survey(0, source.fingerprint, 1, modified)
+        fields = self._fields(source, given)
+        if (kind := (source.layout, given.sample, *fields)) not in self._tried:
+            self._process(source, given, 0, 0, threads)
+            self._tried.add(kind)
+        chunk_size = self._chunk_size or _fitting(source.chunk_size_for(fields), self.analysis)
+        return _Survey(source.entries, source.fingerprint, int(chunk_size), modified)
+
+    def _fields(self, source: Source, given: Input) -> list[str]:
         fields = fields_to_read(self.analysis, source, given.sample)
         if self.needs_constituents and self.analysis.settings.jets.stored:
             fields.append("jets.constituents")
-        events = source.read(start, stop, fields)
+        return fields
+
+    def _process(self, source: Source, given: Input, start: int, stop: int, threads: int) -> Result:
+        events = source.read(start, stop, self._fields(source, given))
         try:
             return self.result_of(Chunk(self.analysis, events, given.sample, threads))
         except ValueError as error:
@@ -138,9 +143,7 @@ class AnalysisJob(Job):
     def _divide(self, file: int, survey: _Survey | Failure) -> list[Unit]:
         if isinstance(survey, Failure):
             return [Unit({"file": file, "bad": survey.message}, 0)]
-        detector, sample = self.analysis.detector, self.inputs[file].sample
-        load = _TRUTH_SIZE + _PILEUP_SIZE * detector.card.pileup.mean if detector else 1
-        step = int(self._chunk_size or max(1, survey.chunk_size // load))
+        sample, step = self.inputs[file].sample, survey.chunk_size
         # The key leaves out the file's name and place, so that work outlives a changed list.
         content = [survey.fingerprint, survey.modified, sample, self.analysis.is_normalised(sample)]
         common = {"file": file, "fingerprint": survey.fingerprint, "entries": survey.entries}
@@ -150,6 +153,18 @@ class AnalysisJob(Job):
             task = common | {"start": start, "stop": stop}
             units.append(Unit(task, stop - start, [*content, start, stop]))
         return units
+
+
+def _fitting(readable: int, analysis: Analysis) -> int:
+    """How many of the `readable` entries leave room for what the analysis makes of them."""
+    tables = analysis.substructures.values()
+    bulky = sum((t.constituents is not False) + t.lund + (t.images is not None) for t in tables)
+    clustering = analysis.clustering
+    many_jets = clustering is not None and clustering.min_pt < _SOFT_JET_PT
+    entries = readable / (1 + bulky / 2 + many_jets)
+    if analysis.detector and (pileup := analysis.detector.card.pileup.mean):
+        entries = min(entries, _PILEUP_COLLISIONS_IN_A_UNIT / pileup)
+    return max(1, int(entries))
 
 
 def _bad_files(messages: Sequence[str]) -> OSError:

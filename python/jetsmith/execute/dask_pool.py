@@ -37,7 +37,11 @@ class DaskPool(Pool):
     @property
     def capacity(self) -> int:
         if time.monotonic() - self._counted_at > _SECONDS_BETWEEN_COUNTS:
-            self._capacity = max(_LEAST_CAPACITY, 3 * sum(self._client.nthreads().values()))
+            try:
+                threads = sum(self._client.nthreads().values())
+            except (OSError, RuntimeError, AttributeError) as error:  # as a closing client raises
+                raise ConnectionError("the connection to the Dask scheduler is lost") from error
+            self._capacity = max(_LEAST_CAPACITY, 3 * threads)
             self._counted_at = time.monotonic()
         return self._capacity
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -89,14 +89,17 @@ class Pool(ABC):
         running: dict[Any, int] = {}
         errors: dict[int, Exception] = {}
         while True:
-            room = 0 if errors else max(0, self.capacity - len(running))
-            for position, argument in islice(waiting, room):
+            room = max(0, self.capacity - len(running))
+            for position, argument in islice(waiting, 0 if errors else room):
                 future = self.submit(function, argument)
                 running[future] = position
                 future.add_done_callback(ended.put)
             if not running:
                 break
-            future = ended.get()
+            try:
+                future = ended.get(timeout=1)
+            except Empty:
+                continue  # asking for the capacity notices a cluster that has grown, or gone
             position = running.pop(future)
             try:
                 value = self.result(future)
