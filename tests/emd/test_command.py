@@ -71,7 +71,7 @@ def test_the_matrix_and_its_labels():
 def test_neighbours_within_and_between(cells, monkeypatch):
     monkeypatch.setattr(emd_job, "_CELLS_PER_BLOCK", cells)
     a, b = (ak.flatten(jets_and_weights(seed)[0]) for seed in (0, 1))
-    for others, options in ((None, []), (b, ["--others", "b.root"]))[: 1 + (cells > 500)]:
+    for others, options in ((None, []), (b, ["vs", "b.root"]))[: 1 + (cells > 500)]:
         found = emd("--neighbours", "25", *options, files=["a.root"])
         expected = js.emd.nearest(a, others, k=25)
         np.testing.assert_array_equal(found["index"], expected.index)
@@ -150,6 +150,7 @@ def test_edges_as_people_type_them(edges):
         (["--neighbours", "500"], "cannot find 500 neighbours"),
         (["--jets", "sdd"], "did you mean 'sd'"),
         (["--radius", "0"], "radius"),
+        (["vs"], "FILE... vs FILE..."),
     ],
 )
 def test_mistakes_are_named_and_nothing_is_written(options, message, folder):

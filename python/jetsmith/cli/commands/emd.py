@@ -1,60 +1,63 @@
 """`jetsmith emd`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
+from typer import Argument, Option, echo
 
 from jetsmith.cli import options
 from jetsmith.cli.progress import progress_bar
 
-
-def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
-
+# A word, not an option: a shell would hand an option only the first match of a glob.
+_VERSUS = "vs"
 
 _Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Paths, globs, list files or URLs.")
+    list[str],
+    Argument(
+        metavar="FILE...",
+        help=f"Paths, globs, list files or URLs. Those after the word {_VERSUS} are a second sample.",
+    ),
 ]
 _Analysis = Annotated[
     str | None,
-    _option("Jets", "Defines and selects the jets, as for run. Without it: the files' own jets."),
-]
-_Jets = Annotated[
-    str | None, _option("Jets", "Take the jets of this groomer of the analysis.", metavar="NAME")
-]
-_Others = Annotated[
-    list[str] | None,
-    _option("Jets", "Pair the jets with those of this input; may be repeated.", metavar="FILE"),
+    Option(metavar="FILE", help="Defines and selects the jets. [default: the files' own jets]"),
 ]
 _OtherAnalysis = Annotated[
-    str | None, _option("Jets", "Pair the jets with those that this analysis selects.")
+    str | None, Option(metavar="FILE", help="Selects the jets of a second sample.")
 ]
-_MaxJets = Annotated[
-    int | None, _option("Jets", "Take N jets of each sample, at random.", metavar="N")
-]
-_Radius = Annotated[float | None, _option("Distance", "R. Without it: the jets' own.")]
-_Beta = Annotated[float, _option("Distance", "The power of ΔR / R.")]
-_Normalize = Annotated[bool, _option("Distance", "Rescale each jet to 1.", "--normalize")]
+_Jets = Annotated[str | None, Option(metavar="NAME", help="Take the jets of this groomer.")]
+_MaxJets = Annotated[int | None, Option(metavar="N", help="Take N random jets of each sample.")]
+_Radius = Annotated[float | None, Option(metavar="R", help="The R of ΔR / R. [default: the jets']")]
+_Beta = Annotated[float, Option(metavar="POWER", help="The power of ΔR / R.")]
+_Normalize = Annotated[bool, Option("--normalize", help="Rescale each jet to a sum of pT of 1.")]
 _TotalPt = Annotated[
-    float | None, _option("Distance", "Rescale each jet to this sum of pT.", metavar="GEV")
+    float | None, Option(metavar="GEV", help="Rescale each jet to this sum of pT.")
 ]
-_Center = Annotated[bool, _option("Distance", "Move each jet's pT centroid to the origin.")]
-_Rotate = Annotated[bool, _option("Distance", "Align the jets' principal axes.", "--rotate")]
-_Bins = Annotated[int | None, _option("Result", "Logarithmic bins; 60 unless given.", metavar="N")]
+_Center = Annotated[bool, Option(help="Move each jet's pT centroid to the origin.")]
+_Rotate = Annotated[bool, Option("--rotate", help="Align the jets' principal axes.")]
+_Bins = Annotated[int | None, Option(metavar="N", help="Logarithmic bins. [default: 60]")]
 _Range = Annotated[
     tuple[float, float] | None,
-    _option(
-        "Result",
-        "Of those bins. Without it: three decades up to the common pT, or to 1000 GeV.",
+    Option(
         "--range",
         metavar="LOW HIGH",
+        help="Of those bins. [default: three decades up to the common pT, or to 1000 GeV]",
     ),
 ]
-_Edges = Annotated[str | None, _option("Result", "Any other bins.", metavar="Q0,Q1,...")]
-_Matrix = Annotated[bool, _option("Result", "Write every distance instead.", "--matrix")]
+_Edges = Annotated[str | None, Option(metavar="Q0,Q1,...", help="Any other bins.")]
+_Matrix = Annotated[bool, Option("--matrix", help="Write every distance instead.")]
 _Neighbours = Annotated[
-    int | None, _option("Result", "Write each jet's K nearest jets instead.", metavar="K")
+    int | None, Option(metavar="K", help="Write each jet's K nearest jets instead.")
 ]
+
+
+def _split_samples(words: list[str]) -> tuple[list[str], list[str] | None]:
+    if _VERSUS not in words:
+        return words, None
+    middle = words.index(_VERSUS)
+    first, second = words[:middle], words[middle + 1 :]
+    if not first or not second or _VERSUS in second:
+        raise ValueError(f"two samples are written FILE... {_VERSUS} FILE...")
+    return first, second
 
 
 def command(
@@ -62,7 +65,6 @@ def command(
     output: options.Output,
     analysis: _Analysis = None,
     jets: _Jets = None,
-    others: _Others = None,
     other_analysis: _OtherAnalysis = None,
     max_jets: _MaxJets = None,
     radius: _Radius = None,
@@ -101,9 +103,10 @@ def command(
     task = EmdTask.parse(
         {"matrix": matrix, "neighbours": neighbours, "max_jets": max_jets, **binning}
     )
+    first, others = _split_samples(files)
     with progress_bar() as progress:
         summary = run_emd(
-            files,
+            first,
             output,
             settings,
             task,
@@ -119,4 +122,4 @@ def command(
             overwrite=overwrite,
             progress=progress,
         )
-    typer.echo(summary)
+    echo(summary)
