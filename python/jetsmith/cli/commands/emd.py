@@ -14,7 +14,7 @@ _Files = Annotated[
     list[str],
     Argument(
         metavar="FILE...",
-        help=f"Paths, globs, list files or URLs. Those after the word {_VERSUS} are a second sample.",
+        help=f'Paths, globs, list files or URLs. Those after "{_VERSUS}" are a second sample.',
     ),
 ]
 _Analysis = Annotated[
