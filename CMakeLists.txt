@@ -7,12 +7,11 @@ option(JETSMITH_REFERENCE "Build the FastJet contrib oracle for tests and benchm
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-# Otherwise pybind11 turns on link-time optimisation, which may mix instruction sets.
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_subdirectory(cpp)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
-pybind11_add_module(_core ${binding_sources} ${JETSMITH_OBJECTS})
+# NO_EXTRAS leaves out link-time optimisation, which may mix instruction sets.
+pybind11_add_module(_core NO_EXTRAS ${binding_sources} ${JETSMITH_OBJECTS})
 target_link_libraries(_core PRIVATE jetsmith_settings)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/../fastjet/lib64")
 install(TARGETS _core DESTINATION jetsmith)

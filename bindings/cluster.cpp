@@ -44,7 +44,7 @@ py::tuple cluster_events(const Lists& events, const Clustering& clustering,
   auto [offsets, jets] = without_gil([&] { return cluster(events.view, clustering, execution); });
   py::dict extra;
   if (clustering.area != AreaKind::none) extra["area"] = to_numpy(std::move(jets.area));
-  if (clustering.subtract_rho) extra["rho"] = to_numpy(std::move(jets.rho));
+  if (clustering.subtract_rho) extra["pileup_density"] = to_numpy(std::move(jets.rho));
   return py::make_tuple(to_numpy(std::move(offsets)), to_python(std::move(jets), extra));
 }
 

@@ -20,7 +20,7 @@ struct Recombination {
   bool operator==(const Recombination&) const = default;
 };
 
-/// Two nodes, the older first; but from FastJet in the winner-take-all scheme, the winner first.
+/// Two nodes. In a winner-take-all history from FastJet, the winner is first.
 struct Merge {
   int first, second;
 };
@@ -34,12 +34,11 @@ struct History {
   [[nodiscard]] int nodes() const { return leaves + static_cast<int>(merges.size()); }
   [[nodiscard]] const Merge& parents(int node) const { return merges[node - leaves]; }
 
-  /// Gives each node's label to all the nodes that it was made from, unless theirs is larger.
-  void hand_down(std::span<int> labels) const {
-    for (int node = nodes() - 1; node >= leaves; --node) {
-      const auto [first, second] = parents(node);
-      labels[first] = std::max(labels[first], labels[node]);
-      labels[second] = std::max(labels[second], labels[node]);
+  /// Gives each node's label to the nodes that it was made from, starting at node `from`.
+  template <class Label>
+  void hand_down(Label* labels, int from) const {
+    for (int node = from; node >= leaves; --node) {
+      labels[parents(node).first] = labels[parents(node).second] = labels[node];
     }
   }
 };

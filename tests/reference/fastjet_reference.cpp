@@ -124,7 +124,7 @@ Values bare_cluster(const Sample& events, const std::string& algorithm, double r
 
 /// Subtracted jets, with their area and ρ.
 Found subtract(const Sample& events, const std::string& algorithm, double radius, double min_pt,
-               double ghost_reach, double grid_reach, double cell_size) {
+               double max_abs_eta, double ghost_reach, double grid_reach, double cell_size) {
   const GhostedAreaSpec ghosts = GhostedAreaSpec(ghost_reach).with_fixed_seed({12345, 67890});
   const AreaDefinition area =
       ghost_reach > 0 ? AreaDefinition(active_area, ghosts) : AreaDefinition(VoronoiAreaSpec(1.0));
@@ -135,7 +135,8 @@ Found subtract(const Sample& events, const std::string& algorithm, double radius
   for (std::size_t i = 0; i < events.lists.size(); ++i) {
     const ClusterSequenceArea sequence(events.lists[i], definition(algorithm, radius), area);
     estimator.set_particles(events.lists[i]);
-    const Particles jets = SelectorPtMin(min_pt)(subtractor(sequence.inclusive_jets()));
+    const Selector cuts = SelectorPtMin(min_pt) && SelectorAbsEtaMax(max_abs_eta);
+    const Particles jets = cuts(subtractor(sequence.inclusive_jets()));
     for (const PseudoJet& jet : sorted_by_pt(jets))
       found.add(i, jet, {jet.area(), estimator.rho()});
   }
@@ -215,29 +216,51 @@ std::vector<Table> lund_planes(Sample& sample) {
   return planes;
 }
 
+/// τ21, τ32, C2 and D2 from the contribs' classes of those names, as analyses write it.
+struct FromRatioClasses {
+  Values operator()(const PseudoJet& jet) const {
+    return {tau21(jet), tau32(jet), c2(jet), d2(jet)};
+  }
+
+  NsubjettinessRatio tau21{2, 1, WTA_KT_Axes(), UnnormalizedMeasure(1.0)};
+  NsubjettinessRatio tau32{3, 2, WTA_KT_Axes(), UnnormalizedMeasure(1.0)};
+  EnergyCorrelatorC2 c2{1.0};
+  EnergyCorrelatorD2 d2{1.0};
+};
+
+/// The same with each τ and each ECF computed only once.
+struct FromSharedParts {
+  Values operator()(const PseudoJet& jet) const {
+    const double t1 = tau1(jet), t2 = tau2(jet), t3 = tau3(jet);
+    const double e1 = ecf1(jet), e2 = ecf2(jet), e3 = ecf3(jet);
+    return {t2 / t1, t3 / t2, e3 * e1 / (e2 * e2), e3 * std::pow(e1 / e2, 3)};
+  }
+
+  Nsubjettiness tau1{1, WTA_KT_Axes(), UnnormalizedMeasure(1.0)};
+  Nsubjettiness tau2{2, WTA_KT_Axes(), UnnormalizedMeasure(1.0)};
+  Nsubjettiness tau3{3, WTA_KT_Axes(), UnnormalizedMeasure(1.0)};
+  EnergyCorrelator ecf1{1, 1.0}, ecf2{2, 1.0}, ecf3{3, 1.0};
+};
+
 /// The analysis of examples/substructure.toml. Per jet: pT, τ21, τ32, C2 and D2, the same five
-/// after trimming, and the soft-drop mass.
+/// after trimming, and the soft-drop pT.
+template <class Observe>
 Table main_job(const Sample& events) {
   const JetDefinition antikt(antikt_algorithm, 1.0);
   const Filter trim = trimmer(0.2, 0.05);
   const SoftDrop soft_drop(0.0, 0.1, 1.0);
-  const NormalizedMeasure measure(1.0, 1.0);
-  const Nsubjettiness tau1(1, WTA_KT_Axes(), measure), tau2(2, WTA_KT_Axes(), measure),
-      tau3(3, WTA_KT_Axes(), measure);
-  const EnergyCorrelator ecf1(1, 1.0), ecf2(2, 1.0), ecf3(3, 1.0);
+  const Observe observe;
   Table rows;
   for (const Particles& event : events.lists) {
     const ClusterSequence sequence(event, antikt);
-    for (const PseudoJet& jet :
-         sorted_by_pt(SelectorAbsEtaMax(2.0)(sequence.inclusive_jets(200)))) {
+    const Particles jets = SelectorAbsEtaMax(2.0)(sequence.inclusive_jets(200));
+    for (const PseudoJet& jet : sorted_by_pt(jets)) {
       Values& row = rows.emplace_back();
-      for (const PseudoJet& j : {jet, trim(jet)}) {
-        const double t1 = tau1(j), t2 = tau2(j), t3 = tau3(j), e1 = ecf1(j), e2 = ecf2(j),
-                     e3 = ecf3(j);
-        row.insert(row.end(),
-                   {j.pt(), t2 / t1, t3 / t2, e3 * e1 / (e2 * e2), e3 * std::pow(e1 / e2, 3)});
+      for (const PseudoJet& version : {jet, trim(jet)}) {
+        row.push_back(version.pt());
+        std::ranges::copy(observe(version), std::back_inserter(row));
       }
-      row.push_back(std::max(soft_drop(jet).m(), 0.0));
+      row.push_back(soft_drop(jet).pt());
     }
   }
   return rows;
@@ -275,7 +298,8 @@ PYBIND11_MODULE(fastjet_reference, module) {
       .def("correlation", correlation)
       .def("splitting_scale", splitting_scale)
       .def("lund_planes", lund_planes)
-      .def("main_job", main_job);
+      .def("main_job", main_job<FromRatioClasses>)
+      .def("main_job_sharing_parts", main_job<FromSharedParts>);
   module.attr("STRATEGIES") = std::map<std::string, int>{{"Best", Best},
                                                          {"N2Plain", N2Plain},
                                                          {"N2Tiled", N2Tiled},

@@ -28,7 +28,10 @@ struct FourMomentum {
   }
   [[nodiscard]] double mass() const { return std::sqrt(mass_squared()); }
   [[nodiscard]] double phi() const { return pt_squared() > 0 ? std::atan2(py, px) : kNaN; }
-  [[nodiscard]] double eta() const { return pt_squared() > 0 ? std::asinh(pz / pt()) : kNaN; }
+  [[nodiscard]] double eta() const {
+    if (!(pt_squared() > 0)) return kNaN;
+    return std::copysign(std::log((std::sqrt(pt_squared() + pz * pz) + std::abs(pz)) / pt()), pz);
+  }
   [[nodiscard]] double rapidity() const {
     if (!(pt_squared() > 0)) return kNaN;
     const double transverse_mass = std::sqrt(pt_squared() + mass_squared());

@@ -13,7 +13,7 @@ namespace jetsmith::JETSMITH_ISA {
 inline Blocks blocks_of(const ParticleLists& lists) {
   const std::size_t particles = lists.size() ? lists.offsets.back() - lists.offsets.front() : 0;
   const std::size_t per_task = 20'000 * lists.size() / std::max<std::size_t>(particles, 1);
-  return {lists.size(), std::clamp<std::size_t>(std::bit_ceil(per_task), 2, 256)};
+  return {lists.size(), std::clamp<std::size_t>(std::bit_ceil(per_task), 4, 256)};
 }
 
 /// Calls `visit(scratch, list, particles)` for every list, with one `Scratch` per thread.
@@ -41,6 +41,7 @@ class Batch {
     numbers_ = numbers;
     grown_ = 0;
     for (int i = 0; i < size(); ++i) {
+      if (i + 1 < size()) prefetch(lists, numbers[i + 1]);
       particles_[i].load(lists, numbers[i]);
       particles_[i].locate();
     }
@@ -144,25 +145,6 @@ inline std::vector<std::int64_t> drain_into(Jets& jets, Harvest<Jets>& harvest) 
   jets.rows.reserve(rows);
   return harvest.drain(
       [&](const Jets& part, std::size_t begin, std::size_t end) { jets.append(part, begin, end); });
-}
-
-/// Adds the jet made of the particles for which `keep(i)` holds.
-template <class Keep>
-void add_jet(Jets& jets, const Momenta& particles, Keep keep) {
-  const std::size_t before = jets.rows.size();
-  jets.rows.resize(before + particles.size);
-  std::int64_t* next_row = jets.rows.data() + before;
-  FourMomentum sum;
-  for (int i = 0; i < particles.size; ++i) {
-    const bool kept = keep(i);
-    *next_row = particles.row[i];
-    next_row += kept;
-    const double share = kept;  // multiplying avoids a branch that is a coin toss
-    sum += {share * particles.px[i], share * particles.py[i], share * particles.pz[i],
-            share * particles.energy[i]};
-  }
-  jets.rows.resize(next_row - jets.rows.data());
-  jets.close_jet(sum);
 }
 
 }  // namespace jetsmith::JETSMITH_ISA

@@ -73,7 +73,7 @@ class JetCollector {
   void sum_roots(const Momenta& particles, const History& from) {
     labels_.assign(from.nodes(), -1);
     for (int root = 0; root < std::ssize(from.roots); ++root) labels_[from.roots[root]] = root;
-    from.hand_down(labels_);
+    if (!from.roots.empty()) from.hand_down(labels_.data(), std::ranges::max(from.roots));
     found_.assign(from.roots.size(), {});
     for (int i = particles.size - 1; i >= 0; --i) {
       if (labels_[i] < 0) continue;  // exclusive clustering gave it to the beam

@@ -25,7 +25,7 @@ JETSMITH_INLINE Doubles make_cartesian(Coordinates from, Doubles& x, Doubles& y,
   // Each input is tested as it came: later steps would clamp a NaN or an infinity away.
   Doubles verdict = abs(x) + abs(y) + abs(z) + abs(t) < kMostMomentum ? Doubles{} : invalid;
   if (from.polar) {
-    verdict = (x > 0.0) & (abs(y) < kMostAzimuth) ? verdict : invalid;
+    verdict = ((x > 0.0) & (abs(y) < kMostAzimuth)) ? verdict : invalid;
     const auto [sine, cosine] = sin_cos(y);
     x = pt * cosine;
     y = pt * sine;
@@ -38,7 +38,7 @@ JETSMITH_INLINE Doubles make_cartesian(Coordinates from, Doubles& x, Doubles& y,
     const Doubles mass = max(t, Doubles{});  // files hold slightly negative masses from rounding
     t = sqrt(pt_squared + z * z + mass * mass);
   }
-  verdict = (t > 0.0) & (t < kMostMomentum) ? verdict : invalid;
+  verdict = ((t > 0.0) & (t < kMostMomentum)) ? verdict : invalid;
   return pt_squared < kLeastPtSquared ? broadcast(kIgnored) : verdict;
 }
 
@@ -95,15 +95,6 @@ std::vector<int> Momenta::find_invalid(const ParticleLists& lists, std::size_t l
     if (pt[i] == kInvalid) invalid.push_back(i);
   }
   return invalid;
-}
-
-FourMomentum Momenta::sum() const {
-  const auto total = [this](const double* column) {
-    Doubles lanes{};
-    for (int i = 0; i < size; i += kLanes) lanes += JETSMITH_ISA::load(column + i);
-    return reduce_sum(lanes);
-  };
-  return {total(px), total(py), total(pz), total(energy)};
 }
 
 void Momenta::locate() {

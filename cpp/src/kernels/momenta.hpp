@@ -39,7 +39,23 @@ class Momenta {
 
   [[nodiscard]] FourMomentum operator[](int i) const { return {px[i], py[i], pz[i], energy[i]}; }
   [[nodiscard]] MomentumColumns columns() const { return {size, px, py, pz, energy}; }
-  [[nodiscard]] FourMomentum sum() const;
+
+  /// Σ factor(i) · momentum, with `factor` giving one vector of values from particle i on.
+  template <class Factor>
+  [[nodiscard]] FourMomentum sum(Factor factor) const {
+    using JETSMITH_ISA::load;
+    Doubles x{}, y{}, z{}, t{};
+    for (int i = 0; i < size; i += kLanes) {
+      x += factor(i) * load(px + i);
+      y += factor(i) * load(py + i);
+      z += factor(i) * load(pz + i);
+      t += factor(i) * load(energy + i);
+    }
+    return {reduce_sum(x), reduce_sum(y), reduce_sum(z), reduce_sum(t)};
+  }
+  [[nodiscard]] FourMomentum sum() const {
+    return sum([](int) { return 1.0; });
+  }
 
   int size = 0;
   double *px = nullptr, *py = nullptr, *pz = nullptr, *energy = nullptr;
@@ -55,6 +71,17 @@ class Momenta {
   Buffer<double> columns_;
   Buffer<std::int64_t> rows_;
 };
+
+/// Starts fetching a list's momenta: a jet's are scattered over its event.
+JETSMITH_INLINE void prefetch(const ParticleLists& lists, std::size_t list) {
+  if (lists.index.empty()) return;
+  const auto rows = lists.index.subspan(lists.offsets[list], lists.length(list));
+  for (const Column& column : lists.momentum) {
+    const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, column);
+    const std::size_t width = column.index() == 0 ? sizeof(double) : sizeof(float);
+    for (const std::int64_t row : rows) __builtin_prefetch(&bytes[row * width]);
+  }
+}
 
 /// Copies the given rows of a column, and zeros up to a whole vector.
 inline void gather(const Column& column, const std::int64_t* rows, int count, double* to) {

@@ -151,6 +151,27 @@ JETSMITH_INLINE Doubles quick_sqrt(Doubles x) {
 JETSMITH_INLINE Bits to_bits(Doubles x) { return std::bit_cast<Bits>(x); }
 JETSMITH_INLINE Doubles from_bits(Bits x) { return std::bit_cast<Doubles>(x); }
 
+/// The lesser and the greater of two values, in any order if both are negative. AVX-512 compares
+/// the bits as integers, which leaves the floating-point units free.
+JETSMITH_INLINE std::pair<Doubles, Doubles> order_positive(Doubles a, Doubles b) {
+#if defined(__AVX512F__)
+  const auto x = std::bit_cast<Vec<std::int64_t>>(a), y = std::bit_cast<Vec<std::int64_t>>(b);
+  return {std::bit_cast<Doubles>(min(x, y)), std::bit_cast<Doubles>(max(x, y))};
+#else
+  return {min(a, b), max(a, b)};
+#endif
+}
+
+/// The bits of `chosen` where `mask` has ones, and those of `other` elsewhere.
+JETSMITH_INLINE Bits select_bits(Bits mask, Bits chosen, Bits other) {
+#if defined(__AVX512F__)
+  const auto raw = [](Bits x) { return std::bit_cast<__m512i>(x); };
+  return std::bit_cast<Bits>(_mm512_ternarylogic_epi64(raw(other), raw(mask), raw(chosen), 0xb8));
+#else
+  return (chosen & mask) | (other & ~mask);
+#endif
+}
+
 inline constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
 JETSMITH_INLINE Doubles abs(Doubles x) { return from_bits(to_bits(x) & ~kSignBit); }
@@ -176,6 +197,15 @@ JETSMITH_INLINE unsigned lane_bits(Condition condition) {
     bits |= unsigned{condition[lane] != 0} << lane;
   }
   return bits;
+#endif
+}
+
+/// `lane_bits(a < b)`, without the detour through a vector that GCC takes for AVX-512.
+JETSMITH_INLINE unsigned less_bits(Doubles a, Doubles b) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#else
+  return lane_bits(a < b);
 #endif
 }
 

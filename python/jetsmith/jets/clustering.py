@@ -117,8 +117,8 @@ def cluster(
     Returns
     -------
     ak.Array
-        Jets with pt, eta, rapidity, phi, mass and constituents, and `area` and `rho` if used.
-        Constituents keep their input order and all their fields.
+        Jets with pt, eta, rapidity, phi, mass and constituents, and `area` and `pileup_density`
+        if used. Constituents keep their input order and all their fields.
 
     Examples
     --------

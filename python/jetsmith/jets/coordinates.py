@@ -3,11 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# In order of preference. Beside pt or px, the geometric spellings (x, z, t, tau) stay what users
-# mean by them, a vertex or a lifetime, unless the record declares itself a vector.
-_POLAR = (("pt", "phi"), ("rho", "phi"))
-_TRANSVERSE = (_POLAR[0], ("px", "py"), _POLAR[1], ("x", "y"))
+# Beside pt or px these stay what users mean by them, a vertex, a lifetime or a density, unless
+# the record declares itself a vector.
+_GEOMETRIC = ("x", "y", "z", "t", "rho", "tau")
 _MASS = ("mass", "m", "tau")
+
+# In order of preference: a mass is exact beside pT and η, and an energy goes with px, py and pz.
+_POLAR = (("eta", "pz", "theta", "z"), ("mass", "m", "energy", "e", "tau", "t"))
+_CARTESIAN = (("pz", "z", "eta", "theta"), ("energy", "e", "mass", "m", "t", "tau"))
+_SYSTEMS = (
+    (("pt", "phi"), *_POLAR),
+    (("px", "py"), *_CARTESIAN),
+    (("rho", "phi"), *_POLAR),
+    (("x", "y"), *_CARTESIAN),
+)
 
 
 @dataclass(frozen=True)
@@ -27,18 +36,14 @@ def find_coordinates(fields: Sequence[str], *, is_vector: bool = False) -> Coord
     ('px', 'py', 'pz', 'E')
     """
     spelled = {name.lower(): name for name in fields} | {name: name for name in fields}
-    for pair in _TRANSVERSE:
-        polar = pair in _POLAR
-        # A mass is exact beside pT and η; an energy is what goes with px, py and pz.
-        along = ("eta", "pz", "theta", "z") if polar else ("pz", "eta", "theta", "z")
-        temporal = ("mass", "m", "energy", "e") if polar else ("energy", "e", "mass", "m")
+    if not is_vector and ("pt" in spelled or "px" in spelled):
+        spelled = {name: field for name, field in spelled.items() if name not in _GEOMETRIC}
+    for pair, along, temporal in _SYSTEMS:
         third = next((name for name in along if name in spelled), None)
-        fourth = next((name for name in (*temporal, "tau", "t") if name in spelled), None)
+        fourth = next((name for name in temporal if name in spelled), None)
         if third and fourth and all(name in spelled for name in pair):
-            if not is_vector and pair[0] in ("pt", "px") and {third, fourth} & {"z", "t", "tau"}:
-                continue
             names = (spelled[pair[0]], spelled[pair[1]], spelled[third], spelled[fourth])
-            return Coordinates(names, polar, third, fourth in _MASS)
+            return Coordinates(names, "phi" in pair, third, fourth in _MASS)
     raise TypeError(
         "particles need the fields (pt, eta, phi, mass) or (px, py, pz, E); "
         f"these have: {', '.join(fields) or 'none'}"

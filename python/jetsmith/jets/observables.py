@@ -39,7 +39,7 @@ _DEFAULT_KAPPA = {"jet_charge": 0.5}
 
 
 class Observable(Settings):
-    """A name with its options. `label` names the result, so that variants can stand side by side."""
+    """A name with its options. `label` names the result, to tell variants apart."""
 
     name: Annotated[str, one_of("observable", NAMES)]
     label: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")

@@ -5,13 +5,21 @@ from typing import Any
 
 import awkward as ak
 from awkward.contents import Content, RecordArray
-from vector.backends.awkward import behavior as VECTOR_BEHAVIOR
+from vector.backends.awkward import behavior as vector_behavior
 
 from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.lists import ParticleLists
 from jetsmith.jets.nesting import Offsets, make_records, unnest
 
-__all__ = ["VECTOR_BEHAVIOR", "jet_records", "momentum_records", "restore_jets", "with_info"]
+
+class _SharedBehavior(dict[Any, Any]):
+    """Pickles by name, so that jets can go to other processes although `vector` uses lambdas."""
+
+    def __reduce__(self) -> str:
+        return "VECTOR_BEHAVIOR"
+
+
+VECTOR_BEHAVIOR = _SharedBehavior(vector_behavior)
 
 
 def momentum_records(fields: dict[str, Any], info: JetInfo) -> RecordArray:
@@ -26,14 +34,14 @@ def momentum_records(fields: dict[str, Any], info: JetInfo) -> RecordArray:
 def jet_records(
     found: tuple[Offsets, Offsets, dict[str, Any]], source: ParticleLists, info: JetInfo
 ) -> RecordArray:
-    """Flat jets from a kernel's offsets, rows and columns; `source` is what the kernel was given."""
+    """Flat jets from a kernel's offsets, rows and columns; `source` is its input."""
     offsets, rows, columns = found
     return momentum_records(columns | {"constituents": source.view(offsets, rows)}, info)
 
 
 def restore_jets(jets: Content, source: ParticleLists) -> ak.Array:
     """Nest one item per list of `source`; constituents keep whatever methods they came with."""
-    behavior = VECTOR_BEHAVIOR
+    behavior: dict[Any, Any] = VECTOR_BEHAVIOR
     if source.behavior and source.behavior is not behavior:
         behavior = {**behavior, **source.behavior}
     return source.nesting.restore(jets, behavior=behavior)

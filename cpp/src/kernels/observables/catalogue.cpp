@@ -59,7 +59,7 @@ double splitting_scale(Jet& jet, Options o) {
   if (o.n >= jet.particles().size) return 0;
   const Tree& tree = jet.kt_tree(Scheme::energy);
   const Merge merge = tree.parents(tree.nodes() - o.n);
-  return tree.pt[tree.softer(merge)] * tree.separation(merge);
+  return tree[tree.softer(merge)].pt * tree.separation(merge);
 }
 
 struct Entry {

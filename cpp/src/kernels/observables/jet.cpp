@@ -21,7 +21,7 @@ std::span<const Point> Jet::axes(int n, Axes kind, double beta) {
   const Tree& tree = kt_tree(kind == Axes::wta_kt ? Scheme::winner_take_all : Scheme::energy);
   tree.exclusive_nodes(n, nodes_);
   axes_.clear();
-  for (const int node : nodes_) axes_.push_back({tree.rapidity[node], tree.phi[node]});
+  for (const int node : nodes_) axes_.push_back({tree[node].rapidity, tree[node].phi});
   if (kind == Axes::one_pass_kt) minimise_axes(particles(), axes_, beta, scratch_);
   return axes_;
 }

@@ -21,38 +21,42 @@ class Problem {
     int partner;  ///< whom its key points to: itself for the beam, nobody if that is in doubt
   };
 
-  /// Lays the particles out in `blocks` blocks of slots, in their own order and without keys.
-  void start(const Momenta& particles, Tree& its_tree, Algorithm algorithm, int blocks, Tags tags);
+  /// Lays the particles out by rising rank in `blocks` blocks of slots, without keys.
+  void start_in_order(const Momenta& particles, Algorithm algorithm, int blocks, Tags tags);
 
-  /// Moves the slots into tiles, with keys that make every particle look for its partner first.
-  void spread_over_tiles(const Momenta& particles, Tags tags);
+  /// Lays them out in tiles, with keys that make every particle look for its partner first.
+  void start_in_tiles(const Momenta& particles, Algorithm algorithm, Tags tags);
 
-  /// Gives every particle its first key, a block of them at a time.
+  /// Gives every particle its first key, a block of them at a time. Each owns its pairs with the
+  /// slots before it, and has the smaller weight in them.
   template <class Measure>
   void find_first_keys(double radius_squared, Tags tags) {
-    const double* const end = slots + padded(live) / kLanes * kBlock;
-    for (double* block = slots; block != end; block += kBlock) {
+    for (int first = 0; first < live; first += kLanes) {
+      double* const block = slots + slot_offset(first);
       const Doubles rapidity = load(block + kRapidity), phi = load(block + kPhi);
-      const Doubles weight = load(block + kWeight), rank = load(block + kRank);
+      const Doubles rank = load(block + kRank);
+      const auto distances = [&](const double* other) {
+        return tags.copy(Measure::separation(rapidity - other[kRapidity], phi - other[kPhi]),
+                         broadcast(other[kRank]));
+      };
       Nearest nearest{.best = tags.copy(broadcast(radius_squared), rank)};
-      // Without weights, ranks rise with the slots.
-      const double* const last = Measure::kWeighted ? end : block + kBlock;
-      for (const double* others = slots; others != last; others += kBlock) {
+      for (const double* others = slots; others != block; others += kBlock) {
 #pragma GCC unroll 8
-        for (const double* other = others; other != others + kLanes; ++other) {
-          const Doubles its_rank = broadcast(other[kRank]);
-          const Doubles separation =
-              Measure::separation(rapidity - other[kRapidity], phi - other[kPhi]);
-          nearest.offer(its_rank < rank ? tags.copy(separation, its_rank) : broadcast(kFar));
-        }
+        for (int lane = 0; lane < kLanes; ++lane) nearest.offer(distances(others + lane));
       }
-      // Among particles the owner has the smaller weight, so that is the pair's.
-      const Doubles key = tags.copy(nearest.best * weight, rank);
-      store(block + kKey, rank < kFar ? key : broadcast(kFar));
-      const Doubles partner = partner_of(nearest, broadcast(1.0), tags);
-      const int first = static_cast<int>(block - slots) / kBlock * kLanes;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        nodes[first + lane].partner = tags.read(partner[lane]);
+#pragma GCC unroll 8
+      for (int lane = 0; lane + 1 < kLanes; ++lane) {
+        nearest.offer(lane_numbers<double>() > 1.0 * lane ? distances(block + lane)
+                                                          : broadcast(kFar));
+      }
+
+      // Rounding down keeps this key ahead of a newer node's key for the same distance.
+      const Doubles key = tags.copy(nearest.best, Doubles{}) * load(block + kWeight);
+      store(block + kKey, rank < kFar ? tags.copy(key, rank) : broadcast(kFar));
+      double partners[kLanes];
+      store(partners, partner_of(nearest, broadcast(1.0), tags));
+      for (int lane = 0; lane < std::min(kLanes, live - first); ++lane) {
+        nodes[tags.read(block[kRank + lane])].partner = tags.read(partners[lane]);
       }
     }
   }
@@ -77,9 +81,7 @@ class Problem {
     empty_slot(last);
     nodes[moved].slot = gap;
     nodes[node].slot = kGone;
-    if constexpr (Tiled) {
-      tiles.live(tile) == 0 ? tiles.clear(tile) : tiles.refresh_key(tile, slots);
-    }
+    if constexpr (Tiled) emptied_tile = tile;
   }
 
   /// Points the cursor at a slot that owns no pair, for a scan that only finds the least key.
@@ -97,9 +99,15 @@ class Problem {
   int next_node = 0;
   int live = 0;
   Tiles tiles;
+  int emptied_tile = 0;  ///< the last one to lose a node
 
  private:
-  Buffer<double> slot_memory_, tile_memory_;
+  void prepare(const Momenta& particles, Algorithm algorithm, int blocks, Tags tags);
+  double* fill_slot(int place, const Momenta& particles, int particle);
+
+  double *weights_ = nullptr, *ranks_ = nullptr;  // of the particles
+  Buffer<double> slot_memory_, particle_memory_;
+  Buffer<std::uint64_t> place_memory_;
   Buffer<Node> node_memory_;
 };
 

@@ -1,10 +1,12 @@
 #include "kernels/recombine/recombiner.hpp"
 
+#include "kernels/recombine/problem.hpp"
+
 namespace jetsmith::JETSMITH_ISA {
 namespace {
 
 constexpr int kBatch = Recombiner::kBatch;
-constexpr int kLeastForTiles = 160 * kLanes;
+constexpr int kLeastForTiles = 32 * kLanes;
 constexpr double kMostRapidity = 30.0;  // beyond it, rounding outgrows our error bounds
 
 /// What one scan leaves in each lane, before the lanes are combined.
@@ -42,8 +44,8 @@ class Rounds {
 
   /// Returns a bit for each problem in which rounding could have decided a merge.
   unsigned run() {
-    while (running_ != 0) {
-      scan();
+    while ((running_ &= ~in_doubt_) != 0) {
+      Tiled ? scan_tiles() : scan_all_slots();
       for (int first = 0; first < kBatch; first += kLanes) judge(first);
       take_least_keys();
       send_to_beam();
@@ -58,36 +60,67 @@ class Rounds {
     for (; problems != 0; problems &= problems - 1) step(std::countr_zero(problems));
   }
 
-  void give_up(int p) {
-    in_doubt_ |= 1u << p;
-    running_ &= ~(1u << p);
+  void give_up(int p) { in_doubt_ |= 1u << p; }
+
+  JETSMITH_INLINE Seeker<Measure> seeker_of(int p) {
+    const double* const cursor = problems_[p].cursor;
+    weight_[p] = cursor[kWeight];
+    rank_[p] = cursor[kRank];
+    return {cursor, radius_squared_};
   }
 
-  JETSMITH_INLINE void scan() {
+  [[gnu::noinline]] void scan_all_slots() {
     const Tags tags = tags_;
     int most_live = 0;  // one trip count for all, which the processor can predict
     for_each(running_, [&](int p) { most_live = std::max(most_live, problems_[p].live); });
     const int span = padded(most_live) / kLanes * kBlock;
     for_each(running_, [&](int p) {
-      const Problem& problem = problems_[p];
-      const Seeker<Measure> seeker(problem.cursor);
-      weight_[p] = problem.cursor[kWeight];
-      rank_[p] = problem.cursor[kRank];
+      const auto seeker = seeker_of(p);
+      const double* const slots = problems_[p].slots;
       Scan scan;
-      if constexpr (Tiled) {
-        if (problem.cursor_node != tags.nobody()) {
-          problem.tiles.scan(problem.slots, tile_of(problem), seeker, weight_[p] * radius_squared_,
-                             tags, scan.nearest);
-        }
-        scan.least_key = problem.tiles.least_keys();
-      } else {
-        for (const double* block = problem.slots; block != problem.slots + span; block += kBlock) {
-          scan.nearest.offer(seeker.distances(block, tags));
-          scan.least_key = min(scan.least_key, load(block + kKey));
-        }
+      for (const double* block = slots; block != slots + span; block += kBlock) {
+        scan.nearest.offer(seeker.distances(block, tags));
+        scan.least_key = min(scan.least_key, load(block + kKey));
       }
       scans_[p] = scan;
     });
+  }
+
+  /// A cursor's own tile bounds its least distance; the tiles within that bound follow, those of
+  /// all the problems in one list.
+  [[gnu::noinline]] void scan_tiles() {
+    const Tags tags = tags_;
+    unsigned seeking = 0;
+    for_each(running_, [&](int p) {
+      Problem& problem = problems_[p];
+      const auto seeker = seeker_of(p);
+      Nearest nearest;
+      problem.tiles.refresh(problem.emptied_tile, problem.slots);
+      if (problem.cursor_node != tags.nobody()) {
+        seeking |= 1u << p;
+        problem.tiles.refresh(tile_of(problem), problem.slots);
+        Tiles::visit(problem.slots, tile_of(problem), seeker, tags, nearest);
+      }
+      scans_[p].nearest = nearest;
+      reach_[p] = tags.clear_of(std::min(weight_[p] * radius_squared_, reduce_min(nearest.best)),
+                                weight_[p]);
+    });
+    for_each(seeking, [&](int p) {
+      const Problem& problem = problems_[p];
+      const Seeker<Measure> seeker(problem.cursor, radius_squared_);
+      const unsigned own_tile = tile_of(problem);
+      Nearest nearest = scans_[p].nearest;
+      problem.tiles.find(
+          seeker, broadcast(reach_[p]),
+          [&](int first, std::uint64_t near) __attribute__((always_inline)) {
+            near &= ~(std::uint64_t{own_tile - first < 64} << (own_tile - first) % 64);
+            for (; near != 0; near &= near - 1) {
+              Tiles::visit(problem.slots, first + std::countr_zero(near), seeker, tags, nearest);
+            }
+          });
+      scans_[p].nearest = nearest;
+    });
+    for_each(running_, [&](int p) { scans_[p].least_key = problems_[p].tiles.least_keys(); });
   }
 
   /// Turns the scans of kLanes problems into their cursors' keys and their least keys.
@@ -133,7 +166,6 @@ class Rounds {
       problem.cursor = problem.slots + slot;
       problem.cursor_node = owner;
       problem.cursor[kKey] = kFar;
-      if constexpr (Tiled) problem.tiles.refresh_key(tile_of(problem), problem.slots);
     });
     // A fresh scan that names nobody, and yet comes first, has found a tie that matters.
     for_each(stuck & ~holding, [&](int p) { give_up(p); });
@@ -158,11 +190,9 @@ class Rounds {
     const int owner = problem.cursor_node, partner = problem.nodes[owner].partner;
     guard_[p] = tags_.clear_of(least_[p], problem.cursor[kWeight]);
     double& partner_key = problem.slots[problem.nodes[partner].slot + kKey];
-    if (partner_key <= guard_[p]) [[unlikely]] {
-      give_up(p);
-    }
+    in_doubt_ |= unsigned{partner_key <= guard_[p]} << p;
 
-    const Merge merge{std::min(owner, partner), std::max(owner, partner)};
+    const Merge merge{owner, partner};
     int heir = owner;
     if constexpr (Tiled) {
       // The sum lies nearer the harder node, so that its tile grows less.
@@ -179,29 +209,27 @@ class Rounds {
   }
 
   JETSMITH_INLINE void settle(Problem& problem, double weight) {
-    problem.cursor[kRapidity] = problem.tree->rapidity[problem.cursor_node];
-    problem.cursor[kPhi] = problem.tree->phi[problem.cursor_node];
+    const Tree::Node& node = (*problem.tree)[problem.cursor_node];
+    problem.cursor[kRapidity] = node.rapidity;
+    problem.cursor[kPhi] = node.phi;
     problem.cursor[kWeight] = weight;
-    if constexpr (Tiled) {
-      problem.tiles.include(tile_of(problem), problem.cursor);
-      problem.tiles.refresh_key(tile_of(problem), problem.slots);
-    }
+    if constexpr (Tiled) problem.tiles.include(tile_of(problem), problem.cursor);
   }
 
-  JETSMITH_INLINE void merge_on_winners() {
+  [[gnu::noinline]] void merge_on_winners() {
     for_each(merging_, [&](int p) {
       const Merge merge = join(p);
       Problem& problem = problems_[p];
       Tree& tree = *problem.tree;
-      tree.place_on_winner(problem.cursor_node, merge);
-      const double pt = tree.pt[problem.cursor_node];
-      if (std::abs(tree.pt[merge.first] - tree.pt[merge.second]) < kRelativeError * pt) give_up(p);
+      tree.place_on_winner(problem.cursor_node, merge, tree.harder(merge));
+      const double pt = tree[problem.cursor_node].pt;
+      if (std::abs(tree[merge.first].pt - tree[merge.second].pt) < kRelativeError * pt) give_up(p);
       settle(problem, weight_of(pt, recombination_.algorithm));
     });
   }
 
   /// The logarithms and arctangents of all the batch's new nodes share one vector.
-  JETSMITH_INLINE void merge_momenta() {
+  [[gnu::noinline]] void merge_momenta() {
     int count = 0;
     int merged[kBatch];
     for_each(merging_, [&](int p) {
@@ -237,8 +265,9 @@ class Rounds {
   // One entry per problem.
   Scan scans_[kBatch];
   alignas(64) double weight_[kBatch] = {}, rank_[kBatch] = {};  // of the cursor
-  alignas(64) double key_[kBatch], partner_[kBatch];            // what the cursor found
-  alignas(64) double least_[kBatch];                            // the least of all keys
+  double reach_[kBatch];
+  alignas(64) double key_[kBatch], partner_[kBatch];  // what the cursor found
+  alignas(64) double least_[kBatch];                  // the least of all keys
   alignas(64) double guard_[kBatch];         // after a step: what the other keys must exceed
   alignas(64) double sums_[5][kBatch] = {};  // four-momenta and φ origins of the new nodes
 
@@ -262,11 +291,13 @@ void run_jobs(std::span<const Job> jobs, const Recombination& recombination, Pro
   const Tags tags(2 * largest);
   for (std::size_t p = 0; p < jobs.size(); ++p) {
     const auto [particles, tree] = jobs[p];
-    tree->plant(*particles, recombination.scheme);
-    problems[p].start(*particles, *tree, recombination.algorithm, padded(largest) / kLanes, tags);
+    tree->plant(*particles);
+    problems[p].tree = tree;
     if constexpr (Tiled) {
-      problems[p].spread_over_tiles(*particles, tags);
+      problems[p].start_in_tiles(*particles, recombination.algorithm, tags);
     } else {
+      problems[p].start_in_order(*particles, recombination.algorithm, padded(largest) / kLanes,
+                                 tags);
       problems[p].find_first_keys<Measure>(recombination.radius * recombination.radius, tags);
     }
   }
@@ -281,32 +312,34 @@ void run_jobs(std::span<const Job> jobs, const Recombination& recombination, Pro
 
 }  // namespace
 
+Recombiner::Recombiner() : problems_(kBatch) {}
+Recombiner::~Recombiner() = default;
+
 void Recombiner::run(std::span<const Momenta> lists, const Recombination& recombination,
                      std::span<Tree> trees) {
-  std::array<Job, kBatch> small;
+  std::array<Job, kBatch> jobs;
   std::size_t count = 0;
-  bool wraps = false;
+  bool wraps = false, large = false;
   for (std::size_t i = 0; i < lists.size(); ++i) {
-    const Job job{&lists[i], &trees[i]};
     if (lists[i].size == 0) {
-      trees[i].plant(lists[i], recombination.scheme);
+      trees[i].plant(lists[i]);
     } else if (lists[i].most_abs_rapidity > kMostRapidity) {
       trees[i].grow_with_fastjet(lists[i], recombination);
-    } else if (lists[i].size >= kLeastForTiles) {
-      run_jobs<Measure<true, true>, true>({&job, 1}, recombination, problems_.data());
     } else {
-      small[count++] = job;
+      jobs[count++] = {&lists[i], &trees[i]};
       wraps |= lists[i].wraps;
+      large |= lists[i].size >= kLeastForTiles;
     }
   }
   if (count == 0) return;
   const bool weighted = recombination.algorithm != Algorithm::cambridge;
   const auto run =
-      weighted
+      large ? run_jobs<Measure<true, true>, true>
+      : weighted
           ? (wraps ? run_jobs<Measure<true, true>, false> : run_jobs<Measure<true, false>, false>)
           : (wraps ? run_jobs<Measure<false, true>, false>
                    : run_jobs<Measure<false, false>, false>);
-  run({small.data(), count}, recombination, problems_.data());
+  run({jobs.data(), count}, recombination, problems_.data());
 }
 
 }  // namespace jetsmith::JETSMITH_ISA

@@ -1,16 +1,19 @@
 // Our own clustering engine, for jets and whole events alike.
 #pragma once
 
-#include <array>
-
-#include "kernels/recombine/problem.hpp"
+#include "kernels/recombine/tree.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
+
+class Problem;
 
 class Recombiner {
  public:
   /// So many lists are clustered in step, which hides the latency of each. Like sizes work best.
   static constexpr int kBatch = 8;
+
+  Recombiner();
+  ~Recombiner();
 
   /// Grows one tree per list of located particles, with exactly FastJet's merges. Where rounding
   /// could decide a merge, FastJet itself is asked.
@@ -18,7 +21,7 @@ class Recombiner {
            std::span<Tree> trees);
 
  private:
-  std::array<Problem, kBatch> problems_;
+  std::vector<Problem> problems_;
 };
 
 }  // namespace jetsmith::JETSMITH_ISA

@@ -39,7 +39,7 @@ class Tags {
   }
   /// `value` with the tags of `tagged`.
   [[nodiscard]] JETSMITH_INLINE Doubles copy(Doubles value, Doubles tagged) const {
-    return from_bits((to_bits(value) & ~mask_) | (to_bits(tagged) & mask_));
+    return from_bits(select_bits(broadcast(mask_), to_bits(tagged), to_bits(value)));
   }
 
   /// Any distance above this is larger than `distance` in FastJet's arithmetic too.
@@ -61,20 +61,24 @@ struct Nearest {
   Doubles second = broadcast(kFar);
 
   JETSMITH_INLINE void offer(Doubles distance) {
-    second = min(second, max(best, distance));
-    best = min(best, distance);
+    const auto [lesser, greater] = order_positive(best, distance);
+    best = lesser;
+    second = min(second, greater);
   }
 };
+
+/// ΔR², lowered by its absolute error so that it never overstates.
+JETSMITH_INLINE Doubles plain_separation(Doubles dy, Doubles dphi) {
+  return multiply_add(dy, dy, multiply_add(dphi, dphi, broadcast(-kAbsoluteError)));
+}
 
 /// The distance measure, as far as it is known at compile time.
 template <bool Weighted, bool Periodic>
 struct Measure {
   static constexpr bool kWeighted = Weighted;
 
-  /// ΔR², lowered by its absolute error so that it never overstates.
   JETSMITH_INLINE static Doubles separation(Doubles dy, Doubles dphi) {
-    if constexpr (Periodic) dphi = shorter_arc(dphi);
-    return multiply_add(dy, dy, multiply_add(dphi, dphi, broadcast(-kAbsoluteError)));
+    return plain_separation(dy, Periodic ? shorter_arc(dphi) : dphi);
   }
 };
 
@@ -82,24 +86,33 @@ struct Measure {
 template <class Measure>
 struct Seeker {
   Doubles rapidity, phi, weight, rank;
+  Doubles least_weight;  ///< of the nodes that it can own a pair with
+  Doubles range;  ///< a pair at a larger ΔR² never merges, as one of the two meets the beam first
 
-  JETSMITH_INLINE explicit Seeker(const double* slot)
+  JETSMITH_INLINE Seeker(const double* slot, double radius_squared)
       : rapidity(broadcast(slot[kRapidity])),
         phi(broadcast(slot[kPhi])),
         weight(broadcast(slot[kWeight])),
-        rank(broadcast(slot[kRank])) {}
+        rank(broadcast(slot[kRank])),
+        least_weight(rank < 0.5 * kMergedRank ? weight : Doubles{}),
+        range(broadcast(radius_squared * (1 + 1e-6))) {}
 
   /// The distances to one block of slots, tagged with their nodes; kFar for pairs it does not own.
   JETSMITH_INLINE Doubles distances(const double* block, Tags tags) const {
     Doubles distance =
         Measure::separation(rapidity - load(block + kRapidity), phi - load(block + kPhi));
-    if constexpr (Measure::kWeighted) distance *= min(weight, load(block + kWeight));
     const Doubles others = load(block + kRank);
+    if constexpr (Measure::kWeighted) {
+      const auto wanted = (others < rank) & (distance < range);
+      distance *= min(weight, load(block + kWeight));
+      return wanted ? tags.copy(distance, others) : broadcast(kFar);
+    }
     return others < rank ? tags.copy(distance, others) : broadcast(kFar);
   }
 };
 
 JETSMITH_INLINE void empty_slot(double* slot) {
+  slot[kWeight] = kFar;
   slot[kRank] = kFar;
   slot[kKey] = kFar;
 }
@@ -107,7 +120,7 @@ JETSMITH_INLINE void empty_slot(double* slot) {
 JETSMITH_INLINE void empty_block(double* block) {
   store(block + kRapidity, Doubles{});
   store(block + kPhi, Doubles{});
-  store(block + kWeight, broadcast(1.0));
+  store(block + kWeight, broadcast(kFar));
   store(block + kRank, broadcast(kFar));
   store(block + kKey, broadcast(kFar));
 }

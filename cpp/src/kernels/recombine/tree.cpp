@@ -4,34 +4,24 @@
 
 namespace jetsmith::JETSMITH_ISA {
 
-void Tree::plant(const Momenta& particles, Scheme scheme) {
+void Tree::plant(const Momenta& particles) {
   leaves = particles.size;
   phi_origin = particles.phi_origin;
   merges.clear();
   roots.clear();
-  const int stride = padded(2 * leaves);
-  double* next = columns_.reserve(7 * stride);
-  const auto copy = [&](const double* from) {
-    for (int i = 0; i < particles.size; i += kLanes) store(next + i, load(from + i));
-    return std::exchange(next, next + stride);
-  };
-  pt = copy(particles.pt);
-  rapidity = copy(particles.rapidity);
-  phi = copy(particles.phi);
-  if (scheme == Scheme::winner_take_all) return;
-  px_ = copy(particles.px);
-  py_ = copy(particles.py);
-  pz_ = copy(particles.pz);
-  energy_ = copy(particles.energy);
+  nodes_ = memory_.reserve(2 * leaves);
+  for (int i = 0; i < particles.size; ++i) {
+    nodes_[i].momentum = particles[i];
+    place(i, particles.pt[i], particles.rapidity[i], particles.phi[i]);
+  }
 }
 
 void Tree::grow_with_fastjet(const Momenta& particles, const Recombination& recombination) {
-  plant(particles, recombination.scheme);
+  plant(particles);
   recombine_with_fastjet(particles.columns(), recombination, *this);
   for (int node = leaves; node < nodes(); ++node) {
     if (recombination.scheme == Scheme::winner_take_all) {
-      const Merge merge = parents(node);
-      place(node, pt[merge.first] + pt[merge.second], rapidity[merge.first], phi[merge.first]);
+      place_on_winner(node, parents(node), parents(node).first);
       continue;
     }
     const FourMomentum sum = add_momenta(node, parents(node));

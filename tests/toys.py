@@ -1,0 +1,36 @@
+"""Small made-up events and jets."""
+
+import awkward as ak
+import numpy as np
+
+
+def particles_of(pt, eta=0.0, phi=0.0, mass=0.0, **more):
+    return ak.zip({"pt": pt, "eta": eta, "phi": phi, "mass": mass} | more)
+
+
+def scattered(rng, counts, eta_range=4.0, phi_range=np.pi):
+    """Lists of particles spread evenly, with a steep spectrum."""
+    total = int(np.sum(counts))
+    flat = particles_of(
+        0.1 / rng.uniform(1e-4, 1, total) ** 0.8,
+        rng.uniform(-eta_range, eta_range, total),
+        rng.uniform(-phi_range, phi_range, total),
+        rng.choice([0.0, 0.13957, 0.938], total),
+    )
+    return ak.unflatten(flat, counts)
+
+
+def towers(particles, cells=64, equal_pt=False):
+    """The pT summed into massless towers on a square lattice, where distances tie exactly."""
+    size = 2 * np.pi / cells
+    event = np.repeat(np.arange(len(particles)), ak.num(particles))
+    eta, phi, pt = (ak.to_numpy(ak.flatten(particles[name])) for name in ("eta", "phi", "pt"))
+    keys = np.stack([event, np.floor(eta / size), np.floor(phi / size)])
+    (owner, row, column), tower = np.unique(keys, axis=1, return_inverse=True)
+    summed = np.ones(len(owner)) if equal_pt else np.bincount(tower, pt)
+    flat = particles_of(summed, (row + 0.5) * size, (column + 0.5) * size)
+    return ak.unflatten(flat, np.bincount(owner.astype(int), minlength=len(particles)))
+
+
+def rotated(particles, angle):
+    return ak.with_field(particles, (particles.phi + angle + np.pi) % (2 * np.pi) - np.pi, "phi")
