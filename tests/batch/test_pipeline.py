@@ -137,6 +137,16 @@ def test_matched_partners_and_event_branches_are_copied(run, files, events):
         assert_allclose(found, near[0] if near else [np.nan] * 3)
 
 
+def test_areas_and_the_pileup_density_are_written(run, files, events):
+    options = {"ghost_area": 0.1, "subtract_rho": True}
+    rows, jets = (
+        run(with_jets(PLAIN, **options), files[0]),
+        ak.flatten(cluster(events[0], **options)),
+    )
+    for name in ("pt", "area", "pileup_density"):
+        assert rows[name].to_list() == jets[name].to_list()
+
+
 def test_chunks_and_threads_do_not_change_a_bit(run, files):
     analysis = BULKY | {"histograms": {"mass": {"bins": 3, "range": [30, 120]}}}
     run(analysis, files[1:], threads=1)

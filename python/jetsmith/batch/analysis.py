@@ -226,7 +226,7 @@ class Analysis:
     @property
     def pileup_columns(self) -> list[str]:
         jets = self.settings.jets
-        return ["area", "rho"] if jets.subtract_rho else ["area"] * bool(jets.area)
+        return ["area", "pileup_density"] if jets.subtract_rho else ["area"] * bool(jets.area)
 
     @property
     def copied_branches(self) -> list[str]:
