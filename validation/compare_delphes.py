@@ -125,8 +125,15 @@ def run_jetsmith(card: str, events: Path) -> list[Output]:
 Quantity = tuple[str, str, Callable[[np.ndarray], float]]
 
 
-def jet_quantities(passes: list[Output], true_jets: ak.Array) -> Iterator[Quantity]:
-    central = true_jets[abs(true_jets.eta) < 2.5]
+def probe_jets(jets: ak.Array, radius: float) -> ak.Array:
+    """Central jets with no harder one nearby, part of which could be taken for their partner."""
+    jet, other = ak.unzip(ak.cartesian([jets, jets], nested=True))
+    delta_phi = (jet.phi - other.phi + np.pi) % (2 * np.pi) - np.pi
+    crowded = (other.pt > jet.pt) & (np.hypot(jet.eta - other.eta, delta_phi) < 2 * radius)
+    return jets[(abs(jets.eta) < 2.5) & ~ak.any(crowded, axis=2)]
+
+
+def jet_quantities(passes: list[Output], central: ak.Array) -> Iterator[Quantity]:
     event = ak.broadcast_arrays(np.arange(len(central)), central.pt)[0]
     event, true_pt = (np.tile(ak.flatten(c).to_numpy(), len(passes)) for c in (event, central.pt))
     partners = [output.jets[js.match(central, output.jets, max_delta_r=0.25)] for output in passes]
@@ -215,7 +222,8 @@ def main() -> int:
         runs = [
             run_delphes(arguments.delphes.resolve(), card, k + 1, events) for k in range(PASSES)
         ]
-        comparisons = compare([run[0] for run in runs], run_jetsmith(card, events), runs[0][1])
+        probes = probe_jets(runs[0][1], RADII[card])
+        comparisons = compare([run[0] for run in runs], run_jetsmith(card, events), probes)
         print(f"\n| {card} | | Delphes | jetsmith | ratio |\n|---|---|--:|--:|--:|")
         for row in comparisons:
             ratio = f"{row.ratio:.3f} ± {row.error:.3f}" + " DIFFERS" * (not row.agrees)

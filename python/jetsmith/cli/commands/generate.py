@@ -9,16 +9,8 @@ from jetsmith.cli import options
 from jetsmith.cli.progress import progress_bar
 
 
-def _option(metavar: str, text: str, panel: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
-
-
-def _physics(metavar: str, text: str, *names: str) -> Any:
-    return _option(metavar, text, "Process", *names)
-
-
-def _detector(metavar: str, text: str, *names: str) -> Any:
-    return _option(metavar, text, "Detector", *names)
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
 
 
 _PROCESSES = (
@@ -35,23 +27,23 @@ def command(
     events: Annotated[int, typer.Option("--events", "-n", metavar="N", help="How many events.")],
     output: options.Output,
     seed: Annotated[int, typer.Option(metavar="S", help="Seeds Pythia and the detector.")] = 0,
-    min_pt: Annotated[Number, _physics("GEV", "Least pT of each hard parton or boson.")] = None,
-    max_pt: Annotated[Number, _physics("GEV", "Greatest pT of each.")] = None,
-    max_abs_eta: Annotated[Number, _physics("ETA", "Greatest |η| of each.")] = None,
-    flat_pt: Annotated[bool, _physics("", "Spread the events evenly in pT.", "--flat-pt")] = False,
-    mass: Annotated[Number, _physics("GEV", "Of the W′ or Z′ of w, top and svj.")] = None,
-    r_inv: Annotated[Number, _physics("R", "The invisible share of svj's dark hadrons.")] = None,
-    leptons: Annotated[int | None, _physics("N", "Electrons and muons in ttbar.")] = None,
-    collision_energy: Annotated[Number, _physics("GEV", "√s; 13000 by default.")] = None,
-    tune: Annotated[Name, _physics("NAME", "monash (default), a14, cuetp8m1 or 4c.")] = None,
-    variation: Annotated[Name, _physics("NAME", _VARIATIONS)] = None,
+    min_pt: Annotated[Number, _option("GEV", "Least pT of each hard parton or boson.")] = None,
+    max_pt: Annotated[Number, _option("GEV", "Greatest pT of each.")] = None,
+    max_abs_eta: Annotated[Number, _option("ETA", "Greatest |η| of each.")] = None,
+    flat_pt: Annotated[bool, _option("", "Spread the events evenly in pT.", "--flat-pt")] = False,
+    mass: Annotated[Number, _option("GEV", "Of the W′ or Z′ of w, top and svj.")] = None,
+    r_inv: Annotated[Number, _option("R", "The invisible share of svj's dark hadrons.")] = None,
+    leptons: Annotated[int | None, _option("N", "Electrons and muons in ttbar.")] = None,
+    collision_energy: Annotated[Number, _option("GEV", "√s; 13000 by default.")] = None,
+    tune: Annotated[Name, _option("NAME", "monash (default), a14, cuetp8m1 or 4c.")] = None,
+    variation: Annotated[Name, _option("NAME", _VARIATIONS)] = None,
     commands: Annotated[
-        list[str] | None, _physics("LINE", "A further Pythia command; repeatable.", "--command")
+        list[str] | None, _option("LINE", "A further Pythia command; repeatable.", "--command")
     ] = None,
-    detector: Annotated[Name, _detector("CARD", "cms, atlas or a TOML file.")] = None,
-    pileup: Annotated[Number, _detector("MEAN", "Further collisions in each event.")] = None,
-    pileup_file: Annotated[Path | None, _detector("FILE", "Minimum-bias events for them.")] = None,
-    identification: Annotated[Name, _detector("METHOD", "cherenkov or time-of-flight.")] = None,
+    detector: Annotated[Name, _option("CARD", "cms, atlas or a TOML file.")] = None,
+    pileup: Annotated[Number, _option("MEAN", "Further collisions in each event.")] = None,
+    pileup_file: Annotated[Path | None, _option("FILE", "Minimum-bias events for them.")] = None,
+    identification: Annotated[Name, _option("METHOD", "cherenkov or time-of-flight.")] = None,
     truth: Annotated[bool, typer.Option(help="Keep the generator record.")] = True,
     compact: Annotated[
         bool, typer.Option("--compact", help="Smallest file: no record, and single precision.")
