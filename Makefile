@@ -40,4 +40,4 @@ format: $(VENV)/.ready
 	$(BIN)/clang-format -i $(CPP_FILES)
 
 bench: build
-	$(BIN)/python benchmarks/run.py $(ROWS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/run.py $(ROWS)

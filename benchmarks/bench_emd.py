@@ -13,14 +13,13 @@ import awkward as ak
 import numpy as np
 
 import jetsmith as js
-from harness import CACHE, Row, best_time, dijet_particles
+from harness import CACHE, SHARE_OF_TARGET, Row, best_time, dijet_particles
 from jetsmith import _core
 from jetsmith.support.threads import thread_count
 
 PEER = "Wasserstein 1.1"
 EDGES = np.geomspace(10, 250, 61)
 TOTAL_PT = 500.0
-SHARE_OF_TARGET = {"avx512": 1, "avx2": 2 / 3, "baseline": None}
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,20 @@
 """Timing, samples and the table that every benchmark shares."""
 
 import gc
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import awkward as ak
 
 import jetsmith as js
 
 CACHE = Path(__file__).resolve().parents[1] / "build" / "benchmarks"
+SHARE_OF_TARGET = {"avx512": 1, "avx2": 2 / 3, "baseline": None}
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,42 @@ def best_time(work: Callable[[], object], repeats: int = 5) -> tuple[float, obje
     return min(times), result
 
 
-def dijet_particles(events: int) -> ak.Array:
-    """The particles of Pythia dijets with p̂T > 500 GeV, generated once and then kept."""
-    path = CACHE / f"dijet-{events}.parquet"
+@dataclass(frozen=True)
+class Race:
+    peer: float
+    ours: float
+    expected: Any
+    result: Any
+
+    def row(self, work: str, peer_name: str, count: int, unit: str, target: float | None) -> Row:
+        return Row(work, peer_name, unit, self.peer / count, self.ours / count, target)
+
+
+def race(peer: Callable[[], object], ours: Callable[[], object], rounds: int = 3) -> Race:
+    """Times both in turn, so that a slow spell of the machine hits both."""
+    times = [(best_time(peer, 1), best_time(ours, 3)) for _ in range(rounds)]
+    (_, expected), (_, result) = times[-1]
+    return Race(min(t[0][0] for t in times), min(t[1][0] for t in times), expected, result)
+
+
+def generated_file(process: str, events: int, min_pt: float | None = None) -> Path:
+    """What `jetsmith generate` writes by default; made once and then kept."""
+    path = CACHE / f"{process}-{events}.root"
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        particles = js.generate("dijet", events, seed=2024, min_pt=500).particles
-        ak.to_parquet(particles, path.with_suffix(".partial"))
-        path.with_suffix(".partial").rename(path)
-    return ak.from_parquet(path)
+        cut = [] if min_pt is None else ["--min-pt", str(min_pt)]
+        options = [process, "-n", str(events), "--seed", "2024", *cut, "-o", path]
+        program = Path(sys.executable).with_name("jetsmith")
+        subprocess.run([program, "generate", *options], check=True, stdout=subprocess.DEVNULL)
+    return path
+
+
+def generated_particles(process: str, events: int, min_pt: float | None = None) -> ak.Array:
+    chunks = js.read(generated_file(process, events, min_pt))
+    return ak.concatenate([chunk.particles for chunk in chunks])
+
+
+def dijet_particles(events: int) -> ak.Array:
+    """The particles of up to 10,000 Pythia dijet events with p̂T > 500 GeV."""
+    assert events <= 10_000
+    return ak.to_packed(generated_particles("dijet", 10_000, min_pt=500)[:events])

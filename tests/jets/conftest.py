@@ -1,9 +1,9 @@
 import awkward as ak
 import numpy as np
 import pytest
-from oracle import cartesian, renumbered
 
 import jetsmith as js
+from oracle import cartesian, renumbered
 
 
 @pytest.fixture(scope="session")

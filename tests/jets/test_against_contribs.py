@@ -4,10 +4,10 @@ import awkward as ak
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import assert_same_jets, cartesian, reference, renumbered
-from toys import scattered, towers
 
 import jetsmith as js
+from oracle import assert_same_jets, cartesian, reference, renumbered
+from toys import scattered, towers
 
 
 def observe(lists, name, **options):

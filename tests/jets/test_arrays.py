@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 import vector
 from numpy.testing import assert_allclose
-from toys import particles_of
 
 import jetsmith as js
 from jetsmith import _core
+from toys import particles_of
 
 STEPS = {
     "cluster": lambda p, **k: js.cluster(p, radius=0.6, min_pt=20, **k),

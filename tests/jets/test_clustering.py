@@ -2,11 +2,11 @@ import awkward as ak
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import assert_same_jets, cartesian, reference
-from toys import particles_of, scattered
 
 import jetsmith as js
 from jetsmith.jets.definition import JetInfo, read_info
+from oracle import assert_same_jets, cartesian, reference
+from toys import particles_of, scattered
 
 
 @pytest.mark.parametrize("engine", ["fastjet", "native"])

@@ -2,9 +2,9 @@ import awkward as ak
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from toys import particles_of, rotated
 
 import jetsmith as js
+from toys import particles_of, rotated
 
 
 def literal(jet, pixels, width, *, rotate=False, flip=False, center="centroid"):

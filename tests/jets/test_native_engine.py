@@ -3,9 +3,9 @@
 import awkward as ak
 import numpy as np
 import pytest
-from toys import particles_of, scattered, towers
 
 import jetsmith as js
+from toys import particles_of, scattered, towers
 
 pytestmark = pytest.mark.parametrize("algorithm", ["antikt", "kt", "cambridge"])
 

@@ -6,11 +6,11 @@ import awkward as ak
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from toys import particles_of, rotated
 
 import jetsmith as js
 from jetsmith.jets.kinds import charge_of
 from jetsmith.jets.observables import CATALOGUE
+from toys import particles_of, rotated
 
 EVERYTHING = [{"name": name, "n": 2} if "n" in e.uses else name for name, e in CATALOGUE.items()]
 

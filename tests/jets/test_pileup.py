@@ -2,10 +2,10 @@ import awkward as ak
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import assert_same_jets, cartesian, reference
-from toys import particles_of, scattered
 
 import jetsmith as js
+from oracle import assert_same_jets, cartesian, reference
+from toys import particles_of, scattered
 
 
 @pytest.fixture
@@ -16,12 +16,21 @@ def busy(particles, rng):
 
 @pytest.mark.parametrize(("algorithm", "area"), [("antikt", "active"), ("kt", "voronoi")])
 def test_subtracted_jets_are_fastjets(busy, algorithm, area):
-    options = {"algorithm": algorithm, "radius": 0.5, "min_pt": 5, "max_abs_eta": 3.0}
+    options = {"algorithm": algorithm, "radius": 0.5, "min_pt": 15, "max_abs_eta": 3.0}
     jets = ak.flatten(js.cluster(busy, area=area, subtract_rho=True, engine="native", **options))
     ghost_reach = 3.0 + 2 * 0.5 if area == "active" else 0
-    found = reference(busy).subtract(algorithm, 0.5, 5, 3.0, ghost_reach, 2.5, 0.55)
+    found = reference(busy).subtract(algorithm, 0.5, 15, 3.0, ghost_reach, 2.5, 0.55)
     assert len(jets) > 30
     assert_same_jets(jets, found, extra=("area", "pileup_density"))
+
+
+def test_subtraction_leaves_no_negative_energy(busy):
+    """FastJet's Subtractor does, for a few soft jets; their rapidity then has the wrong sign."""
+    jets = ak.flatten(
+        js.cluster(busy, algorithm="kt", radius=0.5, area="voronoi", subtract_rho=True)
+    )
+    assert ak.all(jets["eta"] * jets["rapidity"] >= 0)
+    assert ak.all(jets.pt > 0)
 
 
 def test_a_lone_particle_has_the_area_of_a_circle():

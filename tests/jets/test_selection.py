@@ -1,9 +1,9 @@
 import awkward as ak
 import numpy as np
 import pytest
-from toys import particles_of
 
 import jetsmith as js
+from toys import particles_of
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <deque>
 #include <fastjet/ClusterSequenceArea.hh>
 #include <fastjet/contrib/EnergyCorrelator.hh>
 #include <fastjet/contrib/LundGenerator.hh>
@@ -48,6 +49,15 @@ struct Sample {
     }
   }
 
+  /// Makes the events' anti-kt jets the ones to groom or observe, as in an analysis.
+  void use_jets(double radius, double min_pt, double max_abs_eta) {
+    for (const Particles& event : std::exchange(lists, {})) {
+      const auto& sequence = sequences.emplace_back(event, JetDefinition(antikt_algorithm, radius));
+      const Particles found = SelectorAbsEtaMax(max_abs_eta)(sequence.inclusive_jets(min_pt));
+      std::ranges::copy(sorted_by_pt(found), std::back_inserter(joined));
+    }
+  }
+
   /// Each list as one jet, to groom or observe.
   const Particles& jets() {
     static const JoinInOrder plugin;
@@ -60,6 +70,7 @@ struct Sample {
   }
 
   std::vector<Particles> lists;
+  std::deque<ClusterSequence> sequences;
   Particles joined;
 };
 
@@ -277,6 +288,7 @@ PYBIND11_MODULE(fastjet_reference, module) {
       .def_readonly("values", &Found::values);
   py::class_<Sample>(module, "Sample")
       .def(py::init<const py::array_t<std::int64_t>&, const py::array_t<double>&>())
+      .def("use_jets", &Sample::use_jets)
       .def("cluster", cluster, "algorithm"_a, "radius"_a = 1.0, "min_pt"_a = 0.0, "n_jets"_a = 0,
            "dcut"_a = 0.0, "ycut"_a = 0.0)
       .def("bare_cluster", bare_cluster)

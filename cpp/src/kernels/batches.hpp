@@ -37,12 +37,13 @@ class Batch {
  public:
   static constexpr int kMost = Recombiner::kBatch;
 
-  void load(const ParticleLists& lists, std::span<const std::size_t> numbers) {
-    numbers_ = numbers;
+  /// Loads the first of the `waiting` lists, and starts fetching the one after them.
+  void load(const ParticleLists& lists, std::span<const std::size_t> waiting) {
+    numbers_ = waiting.first(std::min<std::size_t>(waiting.size(), kMost));
     grown_ = 0;
     for (int i = 0; i < size(); ++i) {
-      if (i + 1 < size()) prefetch(lists, numbers[i + 1]);
-      particles_[i].load(lists, numbers[i]);
+      if (i + 1 < std::ssize(waiting)) prefetch(lists, waiting[i + 1]);
+      particles_[i].load(lists, waiting[i]);
       particles_[i].locate();
     }
   }
@@ -88,9 +89,8 @@ void for_each_in_batches(const ParticleLists& lists, const Execution& execution,
       order.resize(blocks.end(*block) - blocks.begin(*block));
       std::iota(order.begin(), order.end(), blocks.begin(*block));
       std::ranges::sort(order, {}, [&](std::size_t list) { return lists.length(list); });
-      const Blocks batches{order.size(), Batch::kMost};
-      for (std::size_t b = 0; b < batches.count(); ++b) {
-        batch.load(lists, {order.begin() + batches.begin(b), order.begin() + batches.end(b)});
+      for (std::size_t first = 0; first < order.size(); first += Batch::kMost) {
+        batch.load(lists, std::span(order).subspan(first));
         for (int i = 0; i < batch.size(); ++i) visit(scratch, batch, i);
       }
     }

@@ -79,6 +79,7 @@ JETSMITH_INLINE void prefetch(const ParticleLists& lists, std::size_t list) {
   for (const Column& column : lists.momentum) {
     const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, column);
     const std::size_t width = column.index() == 0 ? sizeof(double) : sizeof(float);
+#pragma GCC unroll 4
     for (const std::int64_t row : rows) __builtin_prefetch(&bytes[row * width]);
   }
 }
@@ -88,6 +89,7 @@ inline void gather(const Column& column, const std::int64_t* rows, int count, do
   if (count > 0) store(to + padded(count) - kLanes, Doubles{});
   std::visit(
       [&](auto values) {
+#pragma GCC unroll 4
         for (int i = 0; i < count; ++i) to[i] = values[rows[i]];
       },
       column);

@@ -249,6 +249,16 @@ JETSMITH_INLINE void trade_lanes(V& a, V& b) {
   }(std::make_integer_sequence<int, lanes>{});
 }
 
+/// Transposes a square of vectors in place.
+template <int Distance = 1>
+JETSMITH_INLINE void transpose(Doubles* rows) {
+#pragma GCC unroll 8
+  for (int i = 0; i < kLanes; ++i) {
+    if (!(i & Distance)) trade_lanes<Distance>(rows[i], rows[i + Distance]);
+  }
+  if constexpr (2 * Distance < kLanes) transpose<2 * Distance>(rows);
+}
+
 /// Scratch memory aligned to cache lines. It only grows, and growing discards its contents.
 template <class T>
 class Buffer {

@@ -332,13 +332,15 @@ void Recombiner::run(std::span<const Momenta> lists, const Recombination& recomb
     }
   }
   if (count == 0) return;
-  const bool weighted = recombination.algorithm != Algorithm::cambridge;
-  const auto run =
-      large ? run_jobs<Measure<true, true>, true>
-      : weighted
-          ? (wraps ? run_jobs<Measure<true, true>, false> : run_jobs<Measure<true, false>, false>)
-          : (wraps ? run_jobs<Measure<false, true>, false>
-                   : run_jobs<Measure<false, false>, false>);
+  // The general measure serves everything; the others leave out what jets do not need.
+  using General = Measure<true, true, true>;
+  const bool by_angle = recombination.algorithm == Algorithm::cambridge;
+  const bool whole = recombination.radius == kWholeJetRadius;
+  const auto run = large      ? run_jobs<General, true>
+                   : wraps    ? run_jobs<General, false>
+                   : by_angle ? run_jobs<Measure<false, false, false>, false>
+                   : whole    ? run_jobs<Measure<true, false, false>, false>
+                              : run_jobs<Measure<true, false, true>, false>;
   run({jobs.data(), count}, recombination, problems_.data());
 }
 

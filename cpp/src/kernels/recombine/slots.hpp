@@ -73,9 +73,10 @@ JETSMITH_INLINE Doubles plain_separation(Doubles dy, Doubles dphi) {
 }
 
 /// The distance measure, as far as it is known at compile time.
-template <bool Weighted, bool Periodic>
+template <bool Weighted, bool Periodic, bool Limited>
 struct Measure {
   static constexpr bool kWeighted = Weighted;
+  static constexpr bool kLimited = Limited;  ///< whether to leave out pairs wider than the radius
 
   JETSMITH_INLINE static Doubles separation(Doubles dy, Doubles dphi) {
     return plain_separation(dy, Periodic ? shorter_arc(dphi) : dphi);
@@ -102,12 +103,9 @@ struct Seeker {
     Doubles distance =
         Measure::separation(rapidity - load(block + kRapidity), phi - load(block + kPhi));
     const Doubles others = load(block + kRank);
-    if constexpr (Measure::kWeighted) {
-      const auto wanted = (others < rank) & (distance < range);
-      distance *= min(weight, load(block + kWeight));
-      return wanted ? tags.copy(distance, others) : broadcast(kFar);
-    }
-    return others < rank ? tags.copy(distance, others) : broadcast(kFar);
+    const auto wanted = Measure::kLimited ? (others < rank) & (distance < range) : others < rank;
+    if constexpr (Measure::kWeighted) distance *= min(weight, load(block + kWeight));
+    return wanted ? tags.copy(distance, others) : broadcast(kFar);
   }
 };
 

@@ -9,10 +9,21 @@ void Tree::plant(const Momenta& particles) {
   phi_origin = particles.phi_origin;
   merges.clear();
   roots.clear();
-  nodes_ = memory_.reserve(2 * leaves);
-  for (int i = 0; i < particles.size; ++i) {
-    nodes_[i].momentum = particles[i];
-    place(i, particles.pt[i], particles.rapidity[i], particles.phi[i]);
+  Node* const nodes = nodes_ = memory_.reserve(2 * leaves + kLanes);
+  for (int i = 0, count = leaves; i < count; i += kLanes) {
+    Doubles fields[] = {load(particles.px + i),  load(particles.py + i),
+                        load(particles.pz + i),  load(particles.energy + i),
+                        load(particles.pt + i),  load(particles.rapidity + i),
+                        load(particles.phi + i), Doubles{}};
+    static_assert(sizeof fields == kLanes * sizeof(Node));
+#pragma GCC unroll 4
+    for (int field = 0; field < std::ssize(fields); field += kLanes) {
+      transpose(fields + field);
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) {
+        store(reinterpret_cast<double*>(nodes + i + lane) + field, fields[field + lane]);
+      }
+    }
   }
 }
 
