@@ -25,7 +25,7 @@ class WinnerTakesAll : public fastjet::JetDefinition::Recombiner {
 };
 
 std::vector<PseudoJet> to_pseudojets(const MomentumColumns& particles) {
-  // The README and CITATION.cff give the credit that FastJet's banner asks for.
+  // The README gives the credit that FastJet's banner asks for.
   static std::once_flag quiet;
   std::call_once(quiet, [] { fastjet::ClusterSequence::set_fastjet_banner_stream(nullptr); });
   std::vector<PseudoJet> converted;
