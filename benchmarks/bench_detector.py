@@ -25,8 +25,8 @@ def bare_pythia_time() -> float:
 def rows() -> Iterator[Row]:
     pythia = bare_pythia_time()
     js.generate("dijet", 1, **DIJETS)  # initialises Pythia
-    one, events = best_time(lambda: js.generate("dijet", EVENTS, workers=1, **DIJETS), 1)
-    two, again = best_time(lambda: js.generate("dijet", EVENTS, workers=2, **DIJETS), 1)
+    one, events = best_time(lambda: js.generate("dijet", EVENTS, workers=1, **DIJETS), 2)
+    two, again = best_time(lambda: js.generate("dijet", EVENTS, workers=2, **DIJETS), 2)
     assert ak.array_equal(events, again)
     yield Row("generate dijets", "bare Pythia", "event", pythia, one / EVENTS, None)
     yield Row("generate, two workers", "one worker", "event", one / EVENTS, two / EVENTS, 1.8)

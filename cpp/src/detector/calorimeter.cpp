@@ -5,6 +5,18 @@
 #include "collision.hpp"
 
 namespace jetsmith::detector {
+namespace {
+
+/// std::lower_bound without its unpredictable branches, for a value not above the last edge.
+int first_not_below(std::span<const double> edges, double value) {
+  int first = 0;
+  for (int count = static_cast<int>(edges.size()); count > 1; count -= count / 2) {
+    first += (edges[first + count / 2 - 1] < value) * (count / 2);
+  }
+  return first;
+}
+
+}  // namespace
 
 TowerGrid::TowerGrid(const Calorimeter& calorimeter, Layer layer)
     : calorimeter_(calorimeter), layer_(layer) {
@@ -63,8 +75,7 @@ void TowerGrid::measure(std::span<const Deposit> deposits, const Random& event,
 
 int TowerGrid::find_tower(double eta, double phi) {
   if (rings_.empty() || !(eta > rings_.front().low && eta <= rings_.back().high)) return -1;
-  const int place =
-      static_cast<int>(std::ranges::lower_bound(upper_edges_, eta) - upper_edges_.begin());
+  const int place = first_not_below(upper_edges_, eta);
   const Ring& ring = rings_[place];
   const int above = static_cast<int>(std::ceil((phi + kPi) / (2 * kPi) * ring.cells));
   const int cell = above > 0 ? std::min(above, ring.cells) - 1 : ring.cells - 1;  // −π is π

@@ -35,9 +35,9 @@ double isolation_ratio(const Object& candidate, std::span<const Object> flow,
                        std::span<const Object> removed, const Isolation& isolation) {
   const auto counts = [&](const Object& other) {
     const int code = std::abs(other.pdg_id);
-    return other.pt > isolation.min_pt &&
-           distance_squared(candidate, other) <= isolation.cone * isolation.cone &&
-           &other != &candidate && code != pdg::kElectron && code != pdg::kMuon;
+    return distance_squared(candidate, other) <= isolation.cone * isolation.cone &&
+           other.pt > isolation.min_pt && &other != &candidate && code != pdg::kElectron &&
+           code != pdg::kMuon;
   };
   double charged = 0, neutral = 0;
   for (const Object& other : flow) {

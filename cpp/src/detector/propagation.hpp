@@ -32,9 +32,7 @@ struct Vector {
 /// For two angles in [−π, π].
 [[nodiscard]] inline double delta_phi(double first, double second) {
   const double difference = first - second;
-  return difference > kPi    ? difference - 2 * kPi
-         : difference < -kPi ? difference + 2 * kPi
-                             : difference;
+  return difference - 2 * kPi * ((difference > kPi) - (difference < -kPi));
 }
 
 /// A particle on its way. Its transverse momentum is not zero.
