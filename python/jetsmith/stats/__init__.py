@@ -1,6 +1,31 @@
 """Measurements made from histograms and arrays, with NumPy and SciPy."""
 
+from jetsmith.stats.curves import Roc, WorkingPoint, roc
 from jetsmith.stats.dimension import Dimension, correlation_dimension
+from jetsmith.stats.estimates import Estimate
+from jetsmith.stats.evaluation import Evaluation, evaluate
+from jetsmith.stats.significance import (
+    binned_significance,
+    cut_significance,
+    fraction_precision,
+    measure_fraction,
+)
 from jetsmith.stats.unmixing import PairDistribution, Unmixed, unmix_pairs
 
-__all__ = ["Dimension", "PairDistribution", "Unmixed", "correlation_dimension", "unmix_pairs"]
+__all__ = [
+    "Dimension",
+    "Estimate",
+    "Evaluation",
+    "PairDistribution",
+    "Roc",
+    "Unmixed",
+    "WorkingPoint",
+    "binned_significance",
+    "correlation_dimension",
+    "cut_significance",
+    "evaluate",
+    "fraction_precision",
+    "measure_fraction",
+    "roc",
+    "unmix_pairs",
+]

@@ -1,0 +1,85 @@
+"""`jetsmith evaluate`."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from jetsmith.cli import options
+from jetsmith.cli.commands.emd import _split_samples
+
+_Files = Annotated[
+    list[str],
+    Argument(metavar="FILE...", help='Files of jets. Those after "vs" are the background.'),
+]
+_Scores = Annotated[
+    list[str],
+    Option(metavar="FORMULA", help="A column that is larger for signal. May be repeated."),
+]
+_Signal = Annotated[str | None, Option(metavar="CONDITION", help="Which jets are signal.")]
+_Background = Annotated[
+    str | None, Option(metavar="CONDITION", help="Which are background. [default: all others]")
+]
+_Select = Annotated[list[str] | None, Option(metavar="CONDITION", help="A cut on all jets.")]
+_Efficiencies = Annotated[
+    list[float] | None,
+    Option(metavar="SHARE", help="Of the signal, at a working point. [default: 0.1 and 0.5]"),
+]
+_Fraction = Annotated[
+    float | None, Option(metavar="SHARE", help="Say how well this share of signal is measurable.")
+]
+_Data = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="Measure the share of signal in this file, or quoted glob."),
+]
+_Stored = Annotated[str | None, Option(metavar="NAME", help="The files' collection of jets.")]
+_Json = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the figures as JSON.")
+]
+_Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .png, .pdf or .svg.")]
+
+
+def command(
+    files: _Files,
+    score: _Scores,
+    signal: _Signal = None,
+    background: _Background = None,
+    select: _Select = None,
+    efficiency: _Efficiencies = None,
+    fraction: _Fraction = None,
+    data: _Data = None,
+    stored: _Stored = None,
+    output: _Json = None,
+    plot: _Plot = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Print the AUC, rejection and significance of scores, with uncertainties."""
+    from jetsmith.execute import whole_file
+    from jetsmith.plots.curves import save_performance
+    from jetsmith.stats import evaluate
+
+    first, versus = _split_samples(files)
+    given = {"select": select, "efficiencies": efficiency}
+    with ExitStack() as outputs:
+        figures, picture = (
+            path and outputs.enter_context(whole_file(path, overwrite=overwrite))
+            for path in (output, plot)
+        )
+        evaluation = evaluate(
+            first,
+            score,
+            versus=versus,
+            data=data or None,
+            signal=signal,
+            background=background,
+            fraction=fraction,
+            stored=stored,
+            **{key: value for key, value in given.items() if value},
+        )
+        echo(evaluation)
+        if figures:
+            figures.write_text(json.dumps(evaluation.as_json(), indent=2) + "\n")
+        if picture:
+            save_performance(evaluation.curves, picture)

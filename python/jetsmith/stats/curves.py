@@ -1,0 +1,225 @@
+"""Weighted ROC curves, and the figures of merit that are read off them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import awkward as ak
+import numpy as np
+from numpy.typing import NDArray
+
+from jetsmith.stats.estimates import Estimate, spread
+from jetsmith.stats.significance import binned_significance, cut_significance, measure_fraction
+
+Floats = NDArray[np.float64]
+
+# The curve's slope is taken over this many standard deviations of the efficiency, to each side.
+_SLOPE_WINDOW = 3
+
+
+@dataclass(frozen=True)
+class WorkingPoint:
+    """The cut ``score >= threshold``. The two significances are factors on S / √B."""
+
+    threshold: float
+    signal_efficiency: Estimate
+    background_efficiency: Estimate
+    cut_significance: Estimate
+    binned_significance: Estimate
+
+
+class Roc:
+    """The efficiencies of every cut ``score >= threshold``; `roc` makes one.
+
+    Attributes
+    ----------
+    thresholds, signal_efficiency, background_efficiency
+        The curve, from the tightest cut to the loosest. It starts at (0, 0), and ends before
+        (1, 1) if some scores are NaN.
+    """
+
+    def __init__(
+        self, scores: Floats, is_signal: NDArray[np.bool_], weights: Floats, events: Any
+    ) -> None:
+        distinct, ranks = np.unique(-scores, return_inverse=True)  # NaN comes last, and once
+        self._points = ranks + 1  # the first point of the curve at which each jet passes
+        self._is_signal = is_signal
+        self._events = None if events is None else np.unique(events, return_inverse=True)[1]
+        sums = [
+            np.cumsum(np.bincount(self._points[among], weights[among], len(distinct) + 1))
+            for among in (is_signal, ~is_signal)
+        ]
+        for name, passed in zip(("signal", "background"), sums, strict=True):
+            if not passed[-1] > 0:
+                raise ValueError(f"the {name}'s weights add up to {passed[-1]:g}, not above 0")
+        self._shares = weights / np.where(is_signal, sums[0][-1], sums[1][-1])
+        self._signal, self._background = (passed / passed[-1] for passed in sums)
+        self.thresholds = np.concatenate([[np.inf], -distinct[~np.isnan(distinct)]])
+        self.signal_efficiency = self._signal[: len(self.thresholds)]
+        self.background_efficiency = self._background[: len(self.thresholds)]
+
+    @cached_property
+    def auc(self) -> Estimate:
+        """The chance that signal outscores background. Ties count half, and NaN is lowest."""
+        value = float(np.trapezoid(self._signal, self._background))
+        signal_above, background_above = (
+            (curve[self._points] + curve[self._points - 1]) / 2
+            for curve in (self._signal, self._background)
+        )
+        wins = np.where(self._is_signal, 1 - background_above, signal_above)
+        return Estimate(value, spread(self._shares * (wins - value), self._events))
+
+    @cached_property
+    def best_accuracy(self) -> Estimate:
+        """The largest (ε_S + 1 − ε_B) / 2: the accuracy on classes of equal total weight."""
+        gaps = self.signal_efficiency - self.background_efficiency
+        best = int(gaps.argmax())
+        return Estimate(float(1 + gaps[best]) / 2, self._error(best, 0.5, -0.5))
+
+    def rejection(self, efficiency: float) -> Estimate:
+        """1 / ε_B at this signal efficiency, with the curve taken as straight between its points.
+
+        The error includes that of the cut's position. The value is infinite if no background
+        passes, and NaN if NaN scores put the efficiency out of reach.
+        """
+        place = self._place(efficiency)
+        if np.isnan(place):
+            return Estimate(np.nan, np.nan)
+        passing = _between(self._background, place)
+        if not passing > 0:
+            return Estimate(np.inf, np.nan)
+        window = _SLOPE_WINDOW * self._error(place, 1, 0) + 1e-9
+        low, high = max(efficiency - window, 1e-12), min(efficiency + window, self._reached[-1])
+        before, after = (_between(self._background, self._place(end)) for end in (low, high))
+        slope = (after - before) / (high - low)
+        return Estimate(1 / passing, self._error(place, -slope, 1) / passing**2)
+
+    def working_point(self, efficiency: float) -> WorkingPoint:
+        """The tightest cut that keeps at least this share of the signal."""
+        place = self._place(efficiency)
+        if np.isnan(place):
+            raise ValueError(
+                f"no cut keeps {efficiency:g} of the signal, as all but {self._reached[-1]:.4g} "
+                "of it has a NaN score"
+            )
+        point = int(np.ceil(place))
+        signal, background = self._signal[point], self._background[point]
+        cut, binned = cut_significance(signal, background), binned_significance(signal, background)
+        with np.errstate(all="ignore"):
+            cut_error = cut * self._error(point, 1 / signal, -0.5 / background)
+            pull = (signal - background) / (background * (1 - background))
+            binned_error = self._error(point, pull, -pull - pull**2 * (0.5 - background)) / binned
+        return WorkingPoint(
+            float(self.thresholds[point]),
+            Estimate(float(signal), self._error(point, 1, 0)),
+            Estimate(float(background), self._error(point, 0, 1)),
+            Estimate(float(cut), float(cut_error)),
+            Estimate(float(binned), float(binned_error)),
+        )
+
+    def measure(
+        self, scores: Any, efficiency: float, *, weights: Any = None, events: Any = None
+    ) -> tuple[Estimate, float]:
+        """The share of signal among other jets, from how many pass `working_point(efficiency)`.
+
+        Returns
+        -------
+        fraction
+            With the error from the size of that sample.
+        calibration_error
+            The further error from the size of the samples that gave this curve.
+        """
+        scores, weights, events = _flat(scores, weights, events, "measured sample")
+        cut = self.working_point(efficiency)
+        signal, background = cut.signal_efficiency.value, cut.background_efficiency.value
+        passed = scores >= cut.threshold
+        tagged, total = float(weights[passed].sum()), float(weights.sum())
+        share = measure_fraction(tagged, total - tagged, signal, background).value
+        numbers = None if events is None else np.unique(events, return_inverse=True)[1]
+        error = spread(weights * (passed - tagged / total) / total, numbers)
+        calibration = self._error(np.ceil(self._place(efficiency)), share, 1 - share)
+        gap = abs(signal - background)
+        return Estimate(share, error / gap), calibration / gap
+
+    @cached_property
+    def _reached(self) -> Floats:
+        """Negative weights let an efficiency fall again; a cut is where it is first reached."""
+        return np.maximum.accumulate(self.signal_efficiency)
+
+    def _place(self, efficiency: float) -> float:
+        """Where the curve reaches a signal efficiency, counted in points."""
+        if not 0 < efficiency <= 1:
+            raise ValueError(f"an efficiency lies above 0 and up to 1, not at {efficiency!r}")
+        point = int(np.searchsorted(self._reached, efficiency * (1 - 1e-12)))
+        if point == len(self._reached):
+            return np.nan
+        before, after = self._signal[point - 1 : point + 1]
+        return float(point - 1 + min((efficiency - before) / (after - before), 1))
+
+    def _error(self, place: float, of_signal: float, of_background: float) -> float:
+        """The standard deviation of ``of_signal * ε_S + of_background * ε_B`` at a fixed cut."""
+        passed = np.clip(place + 1 - self._points, 0, 1)
+        influences = np.where(
+            self._is_signal,
+            of_signal * (passed - _between(self._signal, place)),
+            of_background * (passed - _between(self._background, place)),
+        )
+        return spread(self._shares * influences, self._events)
+
+
+def roc(
+    signal: Any,
+    background: Any,
+    *,
+    weights: tuple[Any, Any] = (None, None),
+    events: tuple[Any, Any] = (None, None),
+) -> Roc:
+    """Return the ROC curve of a score that is larger for signal.
+
+    Parameters
+    ----------
+    signal, background
+        The scores, flat or in a list for each event. A NaN fails every cut, and still counts in
+        the denominator.
+    weights
+        Of the signal and of the background, for each jet or each event. They may be negative.
+    events
+        Integer ids in the same form. Jets that share one are not taken as independent in the
+        uncertainties.
+
+    Examples
+    --------
+    >>> curve = roc([0.9, 0.8, 0.3, float("nan")], [0.85, 0.2, 0.1, 0.1])
+    >>> curve.auc.value, curve.rejection(0.5).value
+    (0.625, 4.0)
+    """
+    if len(weights) != 2 or len(events) != 2:
+        raise ValueError("weights and events are pairs: that of the signal, then the background's")
+    if (events[0] is None) != (events[1] is None):
+        raise ValueError("give events for both the signal and the background, or for neither")
+    first = _flat(signal, weights[0], events[0], "signal")
+    second = _flat(background, weights[1], events[1], "background")
+    scores, joined = (np.concatenate([first[part], second[part]]) for part in (0, 1))
+    ids = None if first[2] is None else np.concatenate([first[2], second[2]])
+    return Roc(scores, np.arange(len(scores)) < len(first[0]), joined, ids)
+
+
+def _between(curve: Floats, place: float) -> float:
+    below, above = curve[int(place)], curve[int(np.ceil(place))]
+    return float(below + (above - below) * (place % 1))
+
+
+def _flat(scores: Any, weights: Any, events: Any, name: str) -> tuple[Floats, Floats, Any]:
+    given = (scores, 1.0 if weights is None else weights, 0 if events is None else events)
+    try:
+        columns = [ak.to_numpy(ak.flatten(c, axis=None)) for c in ak.broadcast_arrays(*given)]
+    except ValueError:
+        raise ValueError(f"the {name}'s weights or events do not fit its scores") from None
+    if ak.fields(scores):
+        raise ValueError(f"choose one of the {name}'s scores: {', '.join(ak.fields(scores))}")
+    if not len(columns[0]):
+        raise ValueError(f"the {name} has no jets")
+    if not np.isfinite(columns[1]).all():
+        raise ValueError(f"the {name} has a weight that is NaN or infinite")
+    ids = None if events is None else columns[2].astype(np.uint64)
+    return columns[0].astype(np.float64), columns[1].astype(np.float64), ids
