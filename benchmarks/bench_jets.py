@@ -32,7 +32,7 @@ def substructure(particles: ak.Array) -> Iterator[Row]:
     """Both sides start from the jets that their own clustering of these events left them."""
     jets = js.cluster(particles, **CUTS)
     theirs = reference(particles)
-    theirs.use_jets(**CUTS)
+    theirs.use_jets(*CUTS.values())
     taus = ["tau1", "tau2", "tau3"]
     cases = [
         ("τ1, τ2, τ3 (WTA kt)", "Nsubjettiness", 40, taus, partial(js.observe, jets, taus),

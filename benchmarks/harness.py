@@ -60,7 +60,7 @@ class Race:
         return Row(work, peer_name, unit, self.peer / count, self.ours / count, target)
 
 
-def race(peer: Callable[[], object], ours: Callable[[], object], rounds: int = 3) -> Race:
+def race(peer: Callable[[], object], ours: Callable[[], object], rounds: int = 5) -> Race:
     """Times both in turn, so that a slow spell of the machine hits both."""
     times = [(best_time(peer, 1), best_time(ours, 3)) for _ in range(rounds)]
     (_, expected), (_, result) = times[-1]

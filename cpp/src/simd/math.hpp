@@ -1,5 +1,6 @@
-// Elementary functions on vectors, good to about two units in the last place. None uses a fused
-// multiply-add, so each gives the same bits on every instruction set.
+// Elementary functions on vectors, good to about two units in the last place. `exp` and
+// `sin_cos` make four-momenta, so they fuse nothing and give the same bits on every instruction
+// set.
 #pragma once
 
 #include <array>
@@ -15,25 +16,27 @@ inline constexpr double kPi = std::numbers::pi;
 inline constexpr double kRounder = 0x1.8p52;
 
 /// Σ c[i] x^i, summed in pairs so that the steps do not wait for each other (Estrin's scheme).
-template <std::size_t N>
+template <bool Fused, std::size_t N>
 JETSMITH_INLINE Doubles sum_in_pairs(Doubles x, const std::array<Doubles, N>& c) {
   if constexpr (N == 1) {
     return c[0];
   } else {
     std::array<Doubles, (N + 1) / 2> pairs;
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < N / 2; ++i) pairs[i] = c[2 * i] + x * c[2 * i + 1];
+    for (std::size_t i = 0; i < N / 2; ++i) {
+      pairs[i] = Fused ? multiply_add(x, c[2 * i + 1], c[2 * i]) : x * c[2 * i + 1] + c[2 * i];
+    }
     if constexpr (N % 2 == 1) pairs.back() = c.back();
-    return sum_in_pairs(x * x, pairs);
+    return sum_in_pairs<Fused>(x * x, pairs);
   }
 }
 
-template <std::size_t N>
+template <bool Fused = false, std::size_t N>
 JETSMITH_INLINE Doubles polynomial(Doubles x, const std::array<double, N>& coefficients) {
   std::array<Doubles, N> c;
 #pragma GCC unroll 16
   for (std::size_t i = 0; i < N; ++i) c[i] = broadcast(coefficients[i]);
-  return sum_in_pairs(x, c);
+  return sum_in_pairs<Fused>(x, c);
 }
 
 /// Taylor coefficients sign^i / (first + i·step)!.
@@ -59,7 +62,7 @@ JETSMITH_INLINE Doubles log_ratio(Doubles a, Doubles b) {
   const Doubles s = (a - scaled) / (a + scaled);
   constexpr std::array atanh_series{2.0,      2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9, 2.0 / 11,
                                     2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
-  return k * std::numbers::ln2 + s * polynomial(s * s, atanh_series);
+  return multiply_add(s, polynomial<true>(s * s, atanh_series), k * std::numbers::ln2);
 }
 
 /// e^x, with x clamped to ±700.
@@ -119,7 +122,8 @@ JETSMITH_INLINE Doubles atan2(Doubles y, Doubles x) {
                            -0.05034575594522044,
                            0.03795171422296338,
                            -0.017790395523288063};
-  Doubles angle = t * polynomial(t * t, fit) + (past_eighth ? broadcast(kPi / 4) : Doubles{});
+  Doubles angle =
+      multiply_add(t, polynomial<true>(t * t, fit), past_eighth ? broadcast(kPi / 4) : Doubles{});
   angle = abs(y) > abs(x) ? kPi / 2 - angle : angle;
   return flip_sign(x < 0.0 ? kPi - angle : angle, y);
 }

@@ -34,10 +34,31 @@ class Bounds {
     blocks_[slot_offset(box) + kLeastWeight] = weight;
   }
 
-  /// A bit for each of the kLanes boxes of `group` that may hold a node within `reach`.
+  /// The least weight in the kLanes boxes from `first` on.
+  [[nodiscard]] JETSMITH_INLINE double least_weight_from(int first) const {
+    return reduce_min(load(blocks_ + slot_offset(first) + kLeastWeight));
+  }
+
+  /// A bit for each of up to 64 boxes from `first` on that may hold a node within `reach`.
   template <class Measure>
-  JETSMITH_INLINE unsigned within(int group, const Seeker<Measure>& seeker, Doubles reach) const {
-    const double* const at = blocks_ + group * kBlock;
+  JETSMITH_INLINE std::uint64_t within(int first, int count, const Seeker<Measure>& seeker,
+                                       double reach) const {
+    std::uint64_t near = 0;
+    const double* block = blocks_ + slot_offset(first);
+    for (int bit = 0; bit < count; bit += kLanes, block += kBlock) {
+      near |= std::uint64_t{block_within(block, seeker, broadcast(reach))} << bit;
+    }
+    return near;
+  }
+
+ private:
+  // Boxes come in blocks of five vectors, like slots.
+  static constexpr int kLowRapidity = 0, kHighRapidity = kLanes, kLowPhi = 2 * kLanes,
+                       kHighPhi = 3 * kLanes, kLeastWeight = 4 * kLanes;
+
+  template <class Measure>
+  JETSMITH_INLINE static unsigned block_within(const double* at, const Seeker<Measure>& seeker,
+                                               Doubles reach) {
     const Doubles before = load(at + kLowPhi) - seeker.phi, past = seeker.phi - load(at + kHighPhi);
     const Doubles dphi = min(max(before, past), 2 * kPi + min(before, past));
     const Doubles dy =
@@ -47,11 +68,6 @@ class Bounds {
     return less_bits(separation, seeker.range) &
            less_bits(separation * weight, max(reach, broadcast(1e-300)));
   }
-
- private:
-  // Boxes come in blocks of five vectors, like slots.
-  static constexpr int kLowRapidity = 0, kHighRapidity = kLanes, kLowPhi = 2 * kLanes,
-                       kHighPhi = 3 * kLanes, kLeastWeight = 4 * kLanes;
 
   Buffer<double> memory_;
   double* blocks_ = nullptr;

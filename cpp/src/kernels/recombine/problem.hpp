@@ -27,6 +27,11 @@ class Problem {
   /// Lays them out in tiles, with keys that make every particle look for its partner first.
   void start_in_tiles(const Momenta& particles, Algorithm algorithm, Tags tags);
 
+  /// Gathers the nodes into new, full tiles, once merging has left the old ones half empty.
+  JETSMITH_INLINE void keep_tiles_full(Tags tags) {
+    if (tiles.count() > kLanes && 2 * live < tiles.count() * Tiles::kSlots) retile(tags);
+  }
+
   /// Gives every particle its first key, a block of them at a time. Each owns its pairs with the
   /// slots before it, and has the smaller weight in them.
   template <class Measure>
@@ -84,6 +89,11 @@ class Problem {
     if constexpr (Tiled) emptied_tile = tile;
   }
 
+  JETSMITH_INLINE void point_cursor(int node) {
+    cursor = slots + nodes[node].slot;
+    cursor_node = node;
+  }
+
   /// Points the cursor at a slot that owns no pair, for a scan that only finds the least key.
   JETSMITH_INLINE void rest_cursor(Tags tags) {
     cursor = slots - kBlock;
@@ -102,11 +112,19 @@ class Problem {
   int emptied_tile = 0;  ///< the last one to lose a node
 
  private:
-  void prepare(const Momenta& particles, Algorithm algorithm, int blocks, Tags tags);
-  double* fill_slot(int place, const Momenta& particles, int particle);
+  /// Nodes on their way into slots.
+  struct Columns {
+    const double *rapidity, *phi;
+    double *weight, *rank, *key;
+  };
 
-  double *weights_ = nullptr, *ranks_ = nullptr;  // of the particles
-  Buffer<double> slot_memory_, particle_memory_;
+  Columns prepare(const Momenta& particles, Algorithm algorithm, Tags tags);
+  void make_slots(int blocks, Tags tags);
+  double* fill_slot(int place, const Columns& from, int i, Tags tags);
+  void retile(Tags tags);
+  void fill_tiles(std::span<const int> order, const Columns& from, Tags tags);
+
+  Buffer<double> slot_memory_, column_memory_;
   Buffer<std::uint64_t> place_memory_;
   Buffer<Node> node_memory_;
 };

@@ -6,8 +6,8 @@ namespace jetsmith::JETSMITH_ISA {
 namespace {
 
 constexpr int kBatch = Recombiner::kBatch;
-constexpr int kLeastForTiles = 32 * kLanes;
-constexpr double kMostRapidity = 30.0;  // beyond it, rounding outgrows our error bounds
+constexpr int kLeastForTiles = 96 + 24 * kLanes;  // about where tiles start to pay
+constexpr double kMostRapidity = 30.0;            // beyond it, rounding outgrows our error bounds
 
 /// What one scan leaves in each lane, before the lanes are combined.
 struct Scan {
@@ -40,6 +40,7 @@ class Rounds {
       : problems_(problems.data()), recombination_(recombination), tags_(tags) {
     running_ = (1u << problems.size()) - 1;
     std::ranges::fill(guard_, -kFar);
+    for (const Problem& problem : problems) most_live_ = std::max(most_live_, problem.live);
   }
 
   /// Returns a bit for each problem in which rounding could have decided a merge.
@@ -60,6 +61,14 @@ class Rounds {
     for (; problems != 0; problems &= problems - 1) step(std::countr_zero(problems));
   }
 
+  /// The other problems can scan while the new nodes' positions are still being computed.
+  template <class Step>
+  JETSMITH_INLINE void for_each_with_new_nodes_last(Step step) {
+    for_each((running_ & ~merging_) | (running_ & merging_) << kBatch,
+             [&](int bit)
+                 __attribute__((always_inline)) { step(bit % static_cast<unsigned>(kBatch)); });
+  }
+
   void give_up(int p) { in_doubt_ |= 1u << p; }
 
   JETSMITH_INLINE Seeker<Measure> seeker_of(int p) {
@@ -71,10 +80,8 @@ class Rounds {
 
   [[gnu::noinline]] void scan_all_slots() {
     const Tags tags = tags_;
-    int most_live = 0;  // one trip count for all, which the processor can predict
-    for_each(running_, [&](int p) { most_live = std::max(most_live, problems_[p].live); });
-    const int span = padded(most_live) / kLanes * kBlock;
-    for_each(running_, [&](int p) {
+    const int span = padded(most_live_) / kLanes * kBlock;
+    for_each_with_new_nodes_last([&](int p) {
       const auto seeker = seeker_of(p);
       const double* const slots = problems_[p].slots;
       Scan scan;
@@ -86,13 +93,13 @@ class Rounds {
     });
   }
 
-  /// A cursor's own tile bounds its least distance; the tiles within that bound follow, those of
-  /// all the problems in one list.
+  /// A cursor's own tile bounds its least distance; the tiles within that bound follow.
   [[gnu::noinline]] void scan_tiles() {
     const Tags tags = tags_;
     unsigned seeking = 0;
-    for_each(running_, [&](int p) {
+    for_each_with_new_nodes_last([&](int p) {
       Problem& problem = problems_[p];
+      problem.keep_tiles_full(tags);
       const auto seeker = seeker_of(p);
       Nearest nearest;
       problem.tiles.refresh(problem.emptied_tile, problem.slots);
@@ -106,18 +113,10 @@ class Rounds {
                                 weight_[p]);
     });
     for_each(seeking, [&](int p) {
-      const Problem& problem = problems_[p];
+      Problem& problem = problems_[p];
       const Seeker<Measure> seeker(problem.cursor, radius_squared_);
-      const unsigned own_tile = tile_of(problem);
       Nearest nearest = scans_[p].nearest;
-      problem.tiles.find(
-          seeker, broadcast(reach_[p]),
-          [&](int first, std::uint64_t near) __attribute__((always_inline)) {
-            near &= ~(std::uint64_t{own_tile - first < 64} << (own_tile - first) % 64);
-            for (; near != 0; near &= near - 1) {
-              Tiles::visit(problem.slots, first + std::countr_zero(near), seeker, tags, nearest);
-            }
-          });
+      problem.tiles.visit_others(problem.slots, tile_of(problem), seeker, reach_[p], tags, nearest);
       scans_[p].nearest = nearest;
     });
     for_each(running_, [&](int p) { scans_[p].least_key = problems_[p].tiles.least_keys(); });
@@ -150,12 +149,13 @@ class Rounds {
   JETSMITH_INLINE void take_least_keys() {
     const Tags tags = tags_;
     unsigned holding = 0, to_beam = 0, stuck = 0;
+    int most_live = 0;
     for_each(running_, [&](int p) {
       Problem& problem = problems_[p];
       problem.cursor[kKey] = key_[p];
       problem.nodes[problem.cursor_node].partner = tags.read(partner_[p]);
       const int owner = tags.read(least_[p]);
-      const auto [slot, partner] = problem.nodes[owner];
+      const int partner = problem.nodes[owner].partner;
       if constexpr (Tiled) {
         if (problem.cursor_node != tags.nobody())
           problem.tiles.lower_key(tile_of(problem), key_[p]);
@@ -163,14 +163,15 @@ class Rounds {
       holding |= unsigned{problem.nodes[partner].slot != Problem::kGone} << p;
       to_beam |= unsigned{partner == owner} << p;
       stuck |= unsigned{owner == problem.cursor_node} << p;
-      problem.cursor = problem.slots + slot;
-      problem.cursor_node = owner;
+      problem.point_cursor(owner);
       problem.cursor[kKey] = kFar;
+      most_live = std::max(most_live, problem.live);
     });
     // A fresh scan that names nobody, and yet comes first, has found a tie that matters.
     for_each(stuck & ~holding, [&](int p) { give_up(p); });
     merging_ = holding & ~to_beam;
     leaving_ = to_beam;
+    most_live_ = most_live;
   }
 
   JETSMITH_INLINE void send_to_beam() {
@@ -200,10 +201,9 @@ class Rounds {
       partner_key = kFar;
     }
     problem.template remove<Tiled>(owner + partner - heir, tags_);
-    const int node = problem.cursor_node = problem.next_node++;
-    const int slot = std::exchange(problem.nodes[heir].slot, Problem::kGone);
-    problem.nodes[node].slot = slot;
-    problem.cursor = problem.slots + slot;
+    const int node = problem.next_node++;
+    problem.nodes[node].slot = std::exchange(problem.nodes[heir].slot, Problem::kGone);
+    problem.point_cursor(node);
     problem.cursor[kRank] = tags_.write(kMergedRank, node);
     return *problem.next_merge++ = merge;
   }
@@ -275,6 +275,7 @@ class Rounds {
   Recombination recombination_;
   double radius_squared_ = recombination_.radius * recombination_.radius;
   Tags tags_;
+  int most_live_ = 0;  // one trip count for all scans, which the processor can predict
   unsigned running_, merging_ = 0, leaving_ = 0, in_doubt_ = 0;  // one bit per problem
 };
 

@@ -1,7 +1,8 @@
 // For events and large jets: slots in tiles of nearby nodes, so that a scan can skip most of them.
 #pragma once
 
-#include "kernels/momenta.hpp"
+#include <span>
+
 #include "kernels/recombine/bounds.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
@@ -11,8 +12,10 @@ class Tiles {
   static constexpr int kSlots = 32;
   static constexpr int kSpan = kSlots / kLanes * kBlock;
 
-  /// Empties the tiles, and orders the particles so that each run of kSlots is a compact patch.
-  std::span<const int> arrange(const Momenta& particles);
+  /// Empties the tiles, and orders `size` nodes so that each run of kSlots is a compact patch.
+  std::span<const int> arrange(int size, const double* rapidity, const double* phi);
+
+  [[nodiscard]] int count() const { return count_; }
 
   /// Widens the bounds of a tile, and of its group of kLanes tiles, to hold the node in `slot`.
   JETSMITH_INLINE void include(int tile, const double* slot) {
@@ -49,25 +52,26 @@ class Tiles {
     }
   }
 
-  /// Calls `found(first, bits)` until it has been given every tile that may hold a node in `reach`.
-  template <class Measure, class Found>
-  JETSMITH_INLINE void find(const Seeker<Measure>& seeker, Doubles reach, Found found) const {
+  /// Visits every tile but `own_tile` that may hold a node within `reach`.
+  template <class Measure>
+  JETSMITH_INLINE void visit_others(const double* slots, unsigned own_tile,
+                                    const Seeker<Measure>& seeker, double reach, Tags tags,
+                                    Nearest& nearest) {
+    const auto visit_from = [&](int first, std::uint64_t near) __attribute__((always_inline)) {
+      near &= ~(std::uint64_t{own_tile - first < 64} << (own_tile - first) % 64);
+      for (; near != 0; near &= near - 1) {
+        visit(slots, first + std::countr_zero(near), seeker, tags, nearest);
+      }
+    };
+    if (!has_groups()) return visit_from(0, tiles_.within(0, count_, seeker, reach));
+
     const int groups = padded(count_) / kLanes;
-    if (!has_groups()) {
-      std::uint64_t near = 0;
-      for (int group = 0; group < groups; ++group) {
-        near |= std::uint64_t{tiles_.within(group, seeker, reach)} << group * kLanes;
-      }
-      return found(0, near);
-    }
     for (int first = 0; first < groups; first += 64) {
-      std::uint64_t near = 0;
-      for (int bit = 0; bit < std::min(64, groups - first); bit += kLanes) {
-        near |= std::uint64_t{groups_.within((first + bit) / kLanes, seeker, reach)} << bit;
-      }
+      std::uint64_t near = groups_.within(first, std::min(64, groups - first), seeker, reach);
       for (; near != 0; near &= near - 1) {
         const int group = first + std::countr_zero(near);
-        found(group * kLanes, tiles_.within(group, seeker, reach));
+        groups_.set_least_weight(group, tiles_.least_weight_from(group * kLanes));
+        visit_from(group * kLanes, tiles_.within(group * kLanes, kLanes, seeker, reach));
       }
     }
   }
