@@ -99,3 +99,19 @@ def test_a_tree_without_momenta_has_its_branches_listed(tmp_path):
     )
     assert "adc[]" in text
     assert "No branches look like momenta" in text
+
+
+def test_nanoaod_15_runs_on_its_stored_jets(tmp_path):
+    def momenta(pt):
+        return ak.zip({"pt": pt, "eta": 0.0, "phi": 0.0, "mass": 0.0})
+
+    branches = {
+        "FatJet": momenta([[], [300.0, 200.0]]),
+        "PFCand": momenta([[], [200.0, 120.0, 180.0]]),
+        "FatJetPFCand": ak.zip({"jetIdx": [[], [1, 0, 0]], "pfCandIdx": [[], [0, 1, 2]]}),
+    }
+    with uproot.recreate(tmp_path / "v15.root") as file:
+        file.mktree("Events", {n: b.type.content for n, b in branches.items()}).extend(branches)
+    analysis, rows = inspect_and_run(tmp_path / "v1*.root", tmp_path)
+    assert analysis["jets"]["stored"] == "FatJet"
+    assert rows.multiplicity.to_list() == [2, 1]

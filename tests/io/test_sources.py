@@ -143,7 +143,7 @@ def test_a_mapping_onto_a_known_layout_keeps_its_weights(public_data):
         ({"particle": CLUSTERS}, "did you mean 'particles'"),
         ({"units": "MeV"}, "units go with a column mapping"),
         ({"radius": 0}, "radius: should be greater than 0"),
-        ({"chunk_size": 0}, "chunk_size must be a positive integer"),
+        ({"chunk_size": 0}, "chunk size must be a positive integer"),
     ],
 )
 def test_mistaken_settings_are_no_bad_file(tmp_path, options, message):
@@ -287,3 +287,52 @@ def test_branches_named_like_nanoaod_in_another_tree_are_not_taken_for_it(tmp_pa
     columns = {f"Jet_{name}": ak.Array([[1.0]]) for name in ("pt", "eta", "phi", "mass")}
     with open_source(write_ntuple(tmp_path / "a.root", columns=columns)) as source:
         assert source.holds == {}
+
+
+def test_a_mapped_tree_keeps_its_weights_and_event_numbers(tmp_path):
+    stored = ntuple_columns()
+    usual = {"Weight": stored["w"], "eventNumber": stored["number"], "lumi": np.full(40, 36.1)}
+    path = write_ntuple(tmp_path / "a.root", columns=stored | usual)
+    events = read_all(path, particles=CLUSTERS)
+    assert events.weight.to_list() == stored["w"].tolist()
+    assert events.event.to_list() == stored["number"].tolist()
+    assert "lumi" not in events.fields
+
+
+def test_mev_is_not_taken_for_gev(tmp_path):
+    stored = ntuple_columns()
+    path = write_ntuple(tmp_path / "a.root", columns=stored | {"cl_pt": stored["cl_pt"] * 10})
+    with pytest.raises(ValueError, match=r"'cl_pt' reaches .*MeV"):
+        read_all(path, particles=CLUSTERS)
+    assert len(read_all(path, particles=CLUSTERS, units="GeV")) == 40
+
+
+def test_the_keys_of_a_mapping_are_understood_or_queried(tmp_path):
+    path, direction = (
+        write_ntuple(tmp_path / "a.root"),
+        {k: f"cl_{k}" for k in ("pt", "eta", "phi")},
+    )
+    assert "pdg_id" in read_all(path, particles=direction | {"pdgId": "cl_layer"}).particles.fields
+    with pytest.raises(ValueError, match="did you mean 'mass' by 'mas'"):
+        read_all(path, particles=direction | {"mas": "cl_m"})
+
+
+def test_a_mapped_tree_offers_its_other_collections(tmp_path):
+    stored = ntuple_columns()
+    muons = {f"mu_{f}": stored[f"cl_{f}"][:, :2] for f in ("pt", "eta", "phi", "layer")}
+    path = write_ntuple(tmp_path / "a.root", columns=stored | muons)
+    found = read_all(path, fields=["mu"], particles=CLUSTERS, units="MeV").mu
+    assert ak.almost_equal(found.pt, muons["mu_pt"] / 1000)
+    assert found.layer.to_list() == muons["mu_layer"].to_list()
+
+
+def test_a_tree_is_sized_without_reading_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(Blocks, "read", None)
+    settings = InputSettings(particles=CLUSTERS)
+    with open_source(write_ntuple(tmp_path / "a.root"), settings) as source:
+        assert source.chunk_size_for(["particles"]) == 1000
+
+
+def test_events_without_particles_come_in_larger_chunks(public_data):
+    with open_source(public_data / "nanoAOD_2015_CMS_Open_Data_ttbar.root") as source:
+        assert source.chunk_size_for(["jets", "Muon"]) == 10_000

@@ -5,12 +5,11 @@ columns mean, and a `Source` joins the two and hands out chunks.
 """
 
 from jetsmith.io.errors import BadFile
-from jetsmith.io.event_file import EventWriter
 from jetsmith.io.identity import event_ids, fingerprint_of
 from jetsmith.io.paths import expand_inputs
 from jetsmith.io.settings import InputSettings
 from jetsmith.io.source import Source, open_source, read, read_provenance
-from jetsmith.io.writers import TableWriter, format_of
+from jetsmith.io.writers import EventWriter, TableWriter, format_of
 
 __all__ = [
     "BadFile",

@@ -25,7 +25,7 @@ _MEV_ABOVE = {"particles": 100, "jets": 10_000}
 
 def guess_settings(table: Table) -> dict[str, Any]:
     """Return an `[input]` table for the most numerous four-momenta; empty if there are none."""
-    mappings = _find_momenta(table)
+    mappings = find_momenta(table)
     if not mappings:
         return {}
     sample = next(table.samples(), None)
@@ -44,7 +44,7 @@ def guess_settings(table: Table) -> dict[str, Any]:
     return settings | {kind: mapping}
 
 
-def _find_momenta(table: Table) -> dict[str, dict[str, str]]:
+def find_momenta(table: Table) -> dict[str, dict[str, str]]:
     """Groups of branches whose names differ only in a coordinate at the end, by their prefix."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name in table.names:

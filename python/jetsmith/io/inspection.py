@@ -9,6 +9,7 @@ from typing import Any
 from jetsmith.io.description import read_description
 from jetsmith.io.guessing import guess_settings
 from jetsmith.io.layouts.mapped import Mapped
+from jetsmith.io.paths import expand_inputs
 from jetsmith.io.settings import InputSettings
 from jetsmith.io.source import Source, open_source
 from jetsmith.jets.definition import read_info
@@ -23,6 +24,7 @@ def inspect(
     path: str, *, tree: str | None = None, stored: str | None = None, everything: bool = False
 ) -> str:
     """Return the TOML text. Long lists of names are cut short, unless `everything` is asked for."""
+    path = expand_inputs(path)[0]
     given: dict[str, Any] = {"tree": tree} if tree else {}
     with open_source(path, InputSettings.parse(given), stored) as source:
         lines = _summary(source, None if everything else _MOST_NAMES)

@@ -1,5 +1,6 @@
 """Changes of coordinates for whole columns, in float64."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,11 @@ def wrapped(phi: Array) -> Array:
 
 def polar_from_cartesian(px: Array, py: Array, pz: Array) -> dict[str, Array]:
     pt = np.hypot(px, py, dtype=np.float64)
-    eta = np.arcsinh(np.divide(pz, pt, out=np.zeros_like(pt), where=pt != 0))
-    return {"pt": pt, "eta": eta, "phi": np.arctan2(py, px, dtype=np.float64)}
+    return {"pt": pt, "eta": _eta(pt, pz), "phi": np.arctan2(py, px, dtype=np.float64)}
+
+
+def _eta(pt: Array, pz: Array) -> Array:
+    return np.asarray(np.arcsinh(np.divide(doubles(pz), pt, out=np.zeros(len(pt)), where=pt != 0)))
 
 
 def polar_from_rapidity(pt: Array, rapidity: Array, phi: Array, mass: Array) -> dict[str, Array]:
@@ -34,22 +38,28 @@ def polar_from_rapidity(pt: Array, rapidity: Array, phi: Array, mass: Array) -> 
     return {"pt": pt, "eta": eta, "phi": wrapped(phi), "mass": mass}
 
 
+def in_polar(stored: Mapping[str, Any]) -> dict[str, Array]:
+    """The pt, eta, phi and mass of four-momenta. Those of them that are stored stay as they are."""
+    found = find_coordinates(list(stored))
+    first, second, along, fourth = (stored[name] for name in found.fields)
+    pt, eta, phi, mass = first, along, second, fourth
+    if not found.polar:
+        px, py = doubles(first), doubles(second)
+        pt, phi = np.hypot(px, py), np.arctan2(py, px)
+    if found.longitudinal == "theta":
+        eta = -np.log(np.tan(doubles(along) / 2))
+    elif found.longitudinal != "eta":
+        eta = _eta(pt, along)
+    if not found.mass:  # rounding leaves some squared masses slightly negative
+        mass = np.sqrt(np.maximum(doubles(fourth) ** 2 - (pt * np.cosh(doubles(eta))) ** 2, 0))
+    return {"pt": pt, "eta": eta, "phi": phi, "mass": mass}
+
+
 def as_jets(stored: Records) -> Records:
     """Give four-momenta in any coordinates the fields pt, eta, rapidity, phi and mass."""
     found = find_coordinates(list(stored.fields))
-    first, second, along, fourth = (doubles(stored.fields[name]) for name in found.fields)
-    pt, phi = (
-        (first, second) if found.polar else (np.hypot(first, second), np.arctan2(second, first))
-    )
-    if found.longitudinal == "theta":
-        eta = -np.log(np.tan(along / 2))
-    else:
-        eta = along if found.longitudinal == "eta" else np.arcsinh(along / pt)
-    # Rounding leaves some masses slightly negative.
-    if found.mass:
-        mass = np.maximum(fourth, 0)
-    else:
-        mass = np.sqrt(np.maximum(fourth**2 - (pt * np.cosh(eta)) ** 2, 0))
+    pt, eta, phi, mass = map(doubles, in_polar(stored.fields).values())
+    mass = np.maximum(mass, 0)
     rapidity = np.arcsinh(pt * np.sinh(eta) / np.hypot(pt, mass))
     momentum = {"pt": pt, "eta": eta, "rapidity": rapidity, "phi": wrapped(phi), "mass": mass}
     others = {

@@ -1,15 +1,18 @@
 """The `[input]` table of an analysis, which is also the options of `jetsmith.read`."""
 
+from difflib import get_close_matches
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from jetsmith.jets.clustering import Algorithm
 from jetsmith.jets.coordinates import find_coordinates
+from jetsmith.jets.kinds import CHARGE_FIELDS, CODE_FIELDS
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import Settings
 
 _GEV = {"GeV": 1.0, "MeV": 1e-3, "TeV": 1e3}
+_OWN_SPELLING = dict.fromkeys(CODE_FIELDS, "pdg_id") | dict.fromkeys(CHARGE_FIELDS, "charge")
 
 
 class InputSettings(Settings):
@@ -85,16 +88,22 @@ class InputSettings(Settings):
 
     @field_validator("particles", "jets", "constituents")
     @classmethod
-    def _need_momentum(cls, mapping: Any) -> Any:
-        if isinstance(mapping, dict):
-            try:
-                find_coordinates([*mapping, "mass"])
-            except TypeError:
-                raise ValueError(
-                    "a mapping needs the keys pt, eta, phi or px, py, pz; "
-                    f"this one has: {', '.join(mapping) or 'none'}"
-                ) from None
-        return mapping
+    def _check_mapping(cls, mapping: Any) -> Any:
+        if not isinstance(mapping, dict):
+            return mapping
+        try:
+            find_coordinates([*mapping, "mass"])
+        except TypeError:
+            raise ValueError(
+                "a mapping needs the keys pt, eta, phi or px, py, pz; "
+                f"this one has: {', '.join(mapping) or 'none'}"
+            ) from None
+        # Unknown keys are carried along, so a slip here would leave the particles massless.
+        if not {"mass", "m", "energy", "e"} & set(map(str.lower, mapping)):
+            for key in mapping:
+                if meant := get_close_matches(key.lower(), ("mass", "energy"), 1, cutoff=0.75):
+                    raise ValueError(f"did you mean {meant[0]!r} by {key!r}?")
+        return {_OWN_SPELLING.get(key, key): branch for key, branch in mapping.items()}
 
     @model_validator(mode="after")
     def _units_need_a_mapping(self) -> Self:

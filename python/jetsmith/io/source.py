@@ -24,8 +24,9 @@ from jetsmith.io.tables import Chunk, Table, open_table
 from jetsmith.jets.records import VECTOR_BEHAVIOR
 from jetsmith.support.names import check_name
 
-_SAMPLE_ENTRIES = 16
 _CHUNK_BYTES = 32 << 20
+_ENTRIES_WITHOUT_PARTICLES = 10_000
+_BULKY = {"particles", "jets.constituents", "truth"}
 _HEADER_TYPES = {"weight": np.float64, "run": np.int64, "lumi": np.int64, "event": np.uint64}
 
 
@@ -48,7 +49,7 @@ class Source:
         self._settings = settings
         self._prefers_jets = stored is not None
         self._requests: dict[tuple[str, ...] | None, Request] = {}
-        with self._naming_the_file():
+        with self.naming_the_file():
             self.reader = recognise(table, settings, stored)
             self._header_branches = {
                 field: check_name("branch", branch, table.names)
@@ -69,7 +70,7 @@ class Source:
     @cached_property
     def holds(self) -> Fields:
         """Each collection that can be read, with its fields other than the momentum."""
-        with self._naming_the_file():
+        with self.naming_the_file():
             held = self.reader.list_fields()
         if self._lends_constituents(held):
             return {"particles": held["jets.constituents"]} | held
@@ -78,27 +79,19 @@ class Source:
     @property
     def only_jets(self) -> bool:
         """Whether the file lacks whole events to cluster."""
-        with self._naming_the_file():
+        with self.naming_the_file():
             return "particles" not in self.holds or self.reader.only_constituents
-
-    @cached_property
-    def chunk_size(self) -> int:
-        """A good number of entries to read at a time, for the particles' momenta."""
-        has_events = "particles" in self.holds and not self.reader.one_jet
-        return self._entries_that_fit({"particles": []} if has_events else {})
 
     def chunk_size_for(self, fields: Iterable[str] | None) -> int:
         """A good number of entries to read these fields of at a time."""
-        return self._entries_that_fit(self._request(fields).collections)
-
-    def _entries_that_fit(self, wanted: Fields) -> int:
-        """Judged by the first entries, since pile-up makes events a hundred times larger."""
-        sample = Chunk(self.table, 0, min(self.entries, _SAMPLE_ENTRIES))
-        with self._naming_the_file():
+        wanted = self._request(fields).collections
+        nothing = Chunk(self.table, 0, 0)  # reading it tells which columns the fields come from
+        with self.naming_the_file():
             for name in (name for name in wanted if "." not in name):
-                self._collection(name, sample, wanted)
-        entry_bytes = max(1, sample.bytes_read // max(1, len(sample)))
-        return max(1, min(self.reader.chunk_size, _CHUNK_BYTES // entry_bytes))
+                self._collection(name, nothing, wanted)
+            entry_bytes = max(1, self.table.entry_bytes(nothing.names_read))
+        most = self.reader.chunk_size if _BULKY & wanted.keys() else _ENTRIES_WITHOUT_PARTICLES
+        return max(1, min(most, _CHUNK_BYTES // entry_bytes))
 
     def check(self, fields: Iterable[str] | None = None) -> None:
         """Raise ValueError if `read` cannot give these fields."""
@@ -109,7 +102,7 @@ class Source:
         if not 0 <= start <= stop <= self.entries:
             raise ValueError(f"{self.path} has {self.entries} entries, so no range {start}:{stop}")
         request = self._request(fields)
-        with self._naming_the_file():
+        with self.naming_the_file():
             events = self._events(Chunk(self.table, start, stop), request)
         return ak.Array(to_layout(Records(events)), behavior=VECTOR_BEHAVIOR)
 
@@ -163,7 +156,7 @@ class Source:
         key = None if fields is None else (fields,) if isinstance(fields, str) else tuple(fields)
         if key not in self._requests:
             names, held = self._usual_fields() if key is None else key, self.holds
-            with self._naming_the_file():
+            with self.naming_the_file():
                 self._requests[key] = self._resolve(names, held)
         return self._requests[key]
 
@@ -198,7 +191,7 @@ class Source:
         return names + self.reader.usual_extras()
 
     @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
+    def naming_the_file(self) -> Iterator[None]:
         try:
             # Invalid numbers pass through the arithmetic, and are reported by what checks them.
             with np.errstate(all="ignore"):
@@ -282,10 +275,14 @@ def read(
     [[0.5, 2.0]]
     """
     parsed = InputSettings.parse(settings)
-    if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
-        raise ValueError(f"chunk_size must be a positive integer, not {chunk_size!r}")
+    check_chunk_size(chunk_size)
     names = fields if fields is None or isinstance(fields, str) else tuple(fields)
     return _chunks(expand_inputs(files), parsed, stored, names, chunk_size)
+
+
+def check_chunk_size(chunk_size: int | None) -> None:
+    if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
+        raise ValueError(f"the chunk size must be a positive integer, not {chunk_size!r}")
 
 
 def _chunks(

@@ -26,7 +26,9 @@ def format_of(path: str | os.PathLike[str]) -> FileFormat:
     """Return the format that the extension of an output's name asks for."""
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
-        raise ValueError(f"the output's name must end in .root or .parquet, unlike {path}")
+        raise ValueError(
+            f"the output's name must end in .root or .parquet, unlike {Path(path).name}"
+        )
     return _FORMATS[suffix]
 
 
@@ -147,6 +149,16 @@ class TableWriter:
             for start, stop in pairwise(np.linspace(0, len(rows), blocks + 1, dtype=np.int64)):
                 self._sink.extend(rows[start:stop].fields, self._counters)
         self._pending, self._pending_bytes = [], 0
+
+
+class EventWriter(TableWriter):
+    """Writes chunks of events, which `jetsmith.read` gives back with the same types and ids.
+
+    The fields of an event may be numbers, lists of numbers, or lists of records; a record's may
+    be numbers, or lists of records again.
+    """
+
+    _kind = "events"
 
 
 def _as_column(column: Any) -> Any:

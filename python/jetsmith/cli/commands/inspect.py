@@ -6,7 +6,9 @@ import typer
 
 
 def command(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A path or URL.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A path or URL; of a glob or list, the first.")
+    ],
     stored: Annotated[
         str | None, typer.Option(metavar="NAME", help="Describe and use these stored jets.")
     ] = None,

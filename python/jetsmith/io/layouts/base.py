@@ -20,7 +20,7 @@ class Layout(ABC):
     """Knows what the columns of one kind of file mean."""
 
     name: str
-    chunk_size = 1000  # at most; large events make smaller chunks
+    chunk_size = 1000  # at most, if particles are read; large events make smaller chunks
     one_jet = False  # each entry is a jet, not an event
     # The branches that hold an event's weight, run, lumi and event, where the file has them.
     header_branches: ClassVar[Mapping[str, str]] = {}

@@ -34,7 +34,6 @@ _UNDEFINED = -999
 
 class Physlite(Layout):
     name = "ATLAS PHYSLITE"
-    chunk_size = 10_000
     header_branches: ClassVar = {
         "run": "EventInfoAuxDyn.runNumber",
         "lumi": "EventInfoAuxDyn.lumiBlock",

@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from threading import Lock
 from typing import Any
 
-from jetsmith.io.columns import Column, Records, join, size_in_bytes
+from jetsmith.io.columns import Column, join, size_in_bytes
 from jetsmith.io.errors import BadFile, blaming
 
 # Where jetsmith's own files keep their description, as JSON.
 DESCRIPTION_KEY = "jetsmith"
 
 _SHARED_BLOCKS = 4
+_SAMPLE_ENTRIES = 16
 
 
 class Table(ABC):
@@ -41,6 +42,11 @@ class Table(ABC):
         found = [name for name in self.names if name.startswith(prefix)]
         return [name.removeprefix(prefix) for name in found if self.depth(name) is not None]
 
+    def entry_bytes(self, names: Collection[str]) -> int:
+        """About how much memory one entry of these columns takes."""
+        sample = Chunk(self, 0, min(self.entries, _SAMPLE_ENTRIES))
+        return sum(size_in_bytes(sample[name]) for name in names) // max(1, len(sample))
+
     def samples(self, size: int = 100, limit: int = 100_000) -> Iterator["Chunk"]:
         """The first entries in growing chunks, for questions that only the content can answer."""
         start = 0
@@ -61,8 +67,8 @@ class Chunk:
         return self.stop - self.start
 
     @property
-    def bytes_read(self) -> int:
-        return size_in_bytes(Records(self._columns))
+    def names_read(self) -> list[str]:
+        return list(self._columns)
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._columns:

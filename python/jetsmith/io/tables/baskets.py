@@ -112,8 +112,16 @@ def is_references(branch: Any) -> bool:
     return bool(branch.typename == "TRefArray[]")
 
 
-def no_references() -> Jagged:
-    return _references(np.empty(0, dtype=np.uint8), np.zeros(1, dtype=np.int64))
+def no_entries(branch: Any) -> Column:
+    """An empty column of the branch's type."""
+    nothing, edges = np.empty(0, dtype=np.uint8), np.zeros(1, dtype=np.int64)
+    if is_references(branch):
+        return _references(nothing, edges)
+    if (dtype := _dtype_of(branch.interpretation)) is None:
+        column: Column = from_layout(branch.array(entry_stop=0).layout)
+        return column
+    column = _as_numbers(nothing, dtype.newbyteorder("="))
+    return Jagged(edges, column) if isinstance(branch.interpretation, uproot.AsJagged) else column
 
 
 def depth_of(branch: Any) -> int | None:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import accumulate
 from pathlib import Path
@@ -72,15 +73,14 @@ class _RootTable(Table):
         self._blocks: dict[str, Blocks] = {}
         self._lock = Lock()
 
-    def _find_leaves(self) -> dict[str, Any]:
-        raise NotImplementedError
+    @abstractmethod
+    def _find_leaves(self) -> dict[str, Any]: ...
 
-    def _open_blocks(self, leaf: Any) -> Blocks:
-        raise NotImplementedError
+    @abstractmethod
+    def _open_blocks(self, leaf: Any) -> Blocks: ...
 
-    def _no_entries(self, leaf: Any) -> Column:
-        column: Column = from_layout(leaf.array(entry_stop=0).layout)
-        return column
+    @abstractmethod
+    def _no_entries(self, leaf: Any) -> Column: ...
 
     def read(self, name: str, start: int, stop: int) -> Mapping[str, Column]:
         with self._lock:
@@ -127,11 +127,16 @@ class TreeTable(_RootTable):
     def depth(self, name: str) -> int | None:
         return baskets.depth_of(self._leaves[name])
 
+    def entry_bytes(self, names: Collection[str]) -> int:
+        total = sum(int(self._leaves[name].member("fTotBytes")) for name in names)
+        # Baskets that were never flushed are not counted there, but can be sampled at no cost.
+        return total // self.entries if total and self.entries else super().entry_bytes(names)
+
     def _open_blocks(self, leaf: Any) -> Blocks:
         return baskets.open_blocks(leaf, self._fetch)
 
     def _no_entries(self, leaf: Any) -> Column:
-        return baskets.no_references() if baskets.is_references(leaf) else super()._no_entries(leaf)
+        return baskets.no_entries(leaf)
 
 
 class NTupleTable(_RootTable):
@@ -165,3 +170,7 @@ class NTupleTable(_RootTable):
             return [from_layout(leaf.array(edges[at], edges[at + 1]).layout) for at in clusters]
 
         return Blocks(edges, decode)
+
+    def _no_entries(self, leaf: Any) -> Column:
+        column: Column = from_layout(leaf.array(entry_stop=0).layout)
+        return column
