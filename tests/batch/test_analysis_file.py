@@ -21,7 +21,7 @@ MASS = {"bins": 5, "range": [0, 100]}
         (with_jets(PLAIN, algorithm="antikit"), "did you mean 'antikt'"),
         (with_jets(PLAIN, observables=["multiplicty"]), "did you mean 'multiplicity'"),
         (with_jets(PLAIN, observables=["d2", "d2"]), "would be named 'd2'"),
-        (with_jets(PLAIN, stored="FatJet"), "take no radius"),
+        (with_jets(PLAIN, stored="FatJet", engine="native"), "take no engine"),
         (with_jets(PLAIN, branches=["tau1"]), "only stored jets"),
         (with_jets(MAIN, select="sd_mas > 3"), "did you mean 'sd_mass'"),
         (with_jets(MAIN, preselect="sd_mass > 3"), "computed later"),
@@ -84,12 +84,12 @@ def test_shipped_analyses_run(name, run, files):
 
 
 def test_the_manual_names_every_key():
-    from jetsmith.batch import corrections, histograms, samples, settings
+    from jetsmith.batch import corrections, histograms, settings
 
     manual = (ROOT / "docs" / "analysis-file.md").read_text()
     tables = [
         *(settings.JetsTable, settings.EventsTable, settings.ObjectsTable),
-        *(corrections.CorrectionSettings, histograms.HistogramSettings, samples.SampleSettings),
+        *(corrections.CorrectionSettings, histograms.HistogramSettings, settings.SampleTable),
     ]
     keys = {key for table in tables for key in table.model_fields}
     assert keys - set(re.findall(r"`(\w+)`", manual)) == set()

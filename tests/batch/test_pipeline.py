@@ -17,7 +17,7 @@ from batch.kit import (
     with_jets,
     write_events,
 )
-from jetsmith.batch import selected_jets
+from jetsmith.batch.emd.selected import selected_jets
 from jetsmith.io import EventWriter, read_provenance
 
 IMAGES = {"pixels": 9}
@@ -176,13 +176,6 @@ def test_an_invalid_particle_is_located_or_dropped_and_counted(run, tmp_path):
     assert "1 invalid particles dropped" in str(run.summary)
 
 
-def test_columns_that_only_some_inputs_have_are_left_out_and_named(run, files, events, tmp_path):
-    other = write_events(tmp_path / "other.root", ak.without_field(events[1], "lumi"))
-    rows = run(PLAIN, [files[0], other])
-    assert ("run" in rows.fields, "lumi" in rows.fields) == (True, False)
-    assert run.summary.left_out == ["lumi"]
-
-
 def test_generated_jets_are_labelled_and_pass_through_a_detector(run, tmp_path):
     pytest.importorskip("pythia8mc")
     path = write_events(tmp_path / "top.root", js.generate("top", 20, seed=1, min_pt=600))
@@ -225,7 +218,7 @@ def test_scores_are_written_and_jets_out_of_range_counted(run, files, tmp_path):
 def test_selected_jets_are_the_rows(run, files):
     analysis = with_jets(MAIN, select="tau21 < 0.7") | {"samples": {"mc": {"cross_section": 3.0}}}
     rows = run(analysis, files)
-    jets = ak.concatenate(list(selected_jets(analysis, files, jets="trimmed")))
+    jets = selected_jets(analysis, files, jets="trimmed").jets
     for name in ("file", "entry", "jet_index", "weight"):
         assert jets[name].to_list() == rows[name].to_list()
     assert jets.pt.to_list() == rows.trimmed_pt.to_list()
@@ -246,3 +239,15 @@ def test_ten_times_the_events_take_the_same_memory(tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_the_pileup_density_is_a_column(run, tmp_path):
+    rng = np.random.default_rng(1)
+    ranges = {"pt": (0.5, 1.5), "eta": (-4, 4), "phi": (-np.pi, np.pi), "mass": (0, 0)}
+    particles = {name: rng.uniform(*span, (2, 2000)) for name, span in ranges.items()}
+    particles["pt"][:, 0], particles["eta"][:, 0] = 300, 0
+    events = ak.Array({"particles": ak.from_regular(ak.zip(particles))})
+    jets = {"radius": 0.4, "min_pt": 200, "subtract_rho": True, "select": "pileup_density > 1"}
+    rows = run({"jets": jets}, write_events(tmp_path / "a.root", events))
+    assert rows.pileup_density.to_list() == pytest.approx([2000 / (16 * np.pi)] * 2, rel=0.1)
+    assert rows.pt.to_list() == pytest.approx([300, 300], abs=12)

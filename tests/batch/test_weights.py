@@ -134,3 +134,9 @@ def test_sums_are_exact_in_any_order(seed):
         totals.append(sums.values())
     assert_array_equal(*totals)
     assert_allclose(totals[0], [math.fsum(weights[bins == b]) for b in range(4)], rtol=1e-15)
+
+
+def test_a_mask_that_names_a_run_twice_keeps_both_parts(run, files, tmp_path):
+    (mask := tmp_path / "joined.json").write_text('{"1": [[1, 2]], "1": [[6, 10]]}')
+    rows = run({"jets": {"radius": 1.0}, "events": {"lumi_mask": str(mask)}}, files)
+    assert set(rows.lumi.to_list()) == {1, 2, 6, 7, 8, 9, 10}

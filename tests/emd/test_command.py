@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import jetsmith as js
 from batch.kit import make_events, write_events
 from execute.loopback import dask_client
-from jetsmith.batch import emd_job
+from jetsmith.batch.emd import job as emd_job
 from jetsmith.cli import build_app
 
 ANALYSIS = "[jets]\nradius = 1.0\nmin_pt = 200\n{}\n[groom.sd]\nmethod = 'soft_drop'\n"
@@ -171,3 +171,20 @@ def test_an_existing_output_is_kept_and_foreign_files_are_refused(folder):
     for name, message in (("out", "not a complete"), ("other", "not a complete"), ("newer", "2")):
         with pytest.raises(ValueError, match=message):
             js.emd.load(f"{name}.npz")
+
+
+def test_the_output_lists_skipped_files():
+    found = emd("--skip-bad-files", files=("a.root", "absent.root"))
+    assert found["provenance"]["skipped"] == [{"absent.root": "absent.root: no such file"}]
+
+
+def test_inputs_may_differ_in_their_coordinates(public_data):
+    files = [public_data / name for name in ("pfnano.root", "JetClassII_example.parquet")]
+    assert invoke("emd", *map(str, files), "--matrix", "-o", "out.npz").exit_code == 0
+    (events,) = js.read(files[1])
+    found = js.emd.load("out.npz")["matrix"][24:, 24:]
+    np.testing.assert_allclose(found, js.emd.matrix(events.jets), rtol=1e-6)
+
+
+def test_events_without_an_analysis_are_explained():
+    assert "Without --analysis" in invoke("emd", "a.root", "-o", "out.npz").output

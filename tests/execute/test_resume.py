@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from execute.toy_job import Squares
-from jetsmith.execute import collect, execute, whole_file
+from jetsmith.execute import execute, whole_file
 from jetsmith.execute.results import decode, encode
 
 
@@ -32,11 +32,6 @@ def test_every_executor_gives_the_same_output_and_leaves_nothing_else(tmp_path, 
     assert list(output.parent.iterdir()) == [output]
     assert job.computed() == list(range(12))
     assert ("events", 12, 12) in reports
-
-
-def test_collect_keeps_the_order(tmp_path):
-    job = Squares(tmp_path)
-    assert b"".join(r["values"].tobytes() for r in collect(job, threads=3)) == job.expected()
 
 
 def test_a_second_run_does_only_what_is_missing(tmp_path, output):

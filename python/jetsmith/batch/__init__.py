@@ -1,7 +1,6 @@
 """The analysis file, and the pipeline that runs it over many files a chunk at a time."""
 
 from jetsmith.batch.running import run
-from jetsmith.batch.selected import selected_jets
 from jetsmith.batch.summary import Summary
 
-__all__ = ["Summary", "run", "selected_jets"]
+__all__ = ["Summary", "run"]

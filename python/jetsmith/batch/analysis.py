@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from typing import Any
 from jetsmith.batch.corrections import NOMINAL, Correction
 from jetsmith.batch.luminosity import LumiMask
 from jetsmith.batch.settings import AnalysisSettings, SoftDropTable, Substructure, part
+from jetsmith.io.kinematics import POLAR
 from jetsmith.io.tables.base import DESCRIPTION_KEY
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.grooming import SoftDrop, Trimming
@@ -21,15 +21,14 @@ from jetsmith.jets.selection import Selection
 from jetsmith.sim import Detector
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
+from jetsmith.support.text_files import parse_toml, read_text
 from jetsmith.tagging import Tagger
 
 AnalysisLike = str | os.PathLike[str] | Mapping[str, Any]
 
 MOMENTUM = ("pt", "eta", "rapidity", "phi", "mass")
-PARTNER_FIELDS = ("pt", "eta", "phi", "mass")
 EVENT_NUMBERS = ("run", "lumi", "event")
 LABELS = ("parton", "contained")
-MAX_BYTES = 16 << 20
 _SHIPPED = Path(__file__).parent / "analyses"
 
 
@@ -39,17 +38,12 @@ def load_analysis(given: AnalysisLike) -> "Analysis":
         return Analysis(given, json.dumps(given, default=str), Path(), "the analysis")
     path = _find(given)
     with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if data.startswith((b"root\0", b"PAR1")) or len(data) > MAX_BYTES:
-        raise ValueError(f"{path} is not an analysis file; the analysis comes before the inputs")
-    try:
-        text = data.decode("utf-8-sig")
-        tables = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text, which TOML requires") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
-    return Analysis(tables, text, path.parent, str(given))
+        if file.read(5).startswith((b"root\0", b"PAR1", b"\x89HDF", b"HepMC")):
+            raise ValueError(
+                f"{path} is not an analysis file; the analysis comes before the inputs"
+            )
+    text = read_text(path)
+    return Analysis(parse_toml(text, path), text, path.parent, str(given))
 
 
 def _find(given: str | os.PathLike[str]) -> Path:
@@ -110,17 +104,21 @@ class Analysis:
         return [found[1] for found in self._jet_expressions(self.corrections_for(sample))]
 
     @property
-    def event_expressions(self) -> list[Expression]:
+    def event_names(self) -> list[str]:
+        """What the formulas on events take from the file. In a histogram, `n_jets` is counted."""
         events = self.settings.events
+        formulas = [*events.select, *filter(None, [events.weight])]
         histograms = [h for h in self.settings.histograms.values() if h.per == "event"]
-        weight = [events.weight] if events.weight else []
-        return [*events.select, *weight, *(e for h in histograms for e in h.expressions)]
+        shown = [n for h in histograms for e in h.expressions for n in e.names if n != "n_jets"]
+        return [name for formula in formulas for name in formula.names] + shown
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
         """What a chunk's result depends on. Cross sections and file lists are not part of it."""
         tables = self.settings.model_dump(mode="json", exclude={"luminosity", "samples", "groom"})
         tables["groom"] = {n: t.model_dump(mode="json") for n, t in self.settings.groom.items()}
+        if self.settings.jets.stored:  # these have no default algorithm
+            tables["jets"] |= {"algorithm": None} | self.settings.jets.stated
         files = {
             "correction file": [step.path for step in self.corrections],
             "luminosity mask": [self._mask_path] if self.lumi_mask else [],
@@ -202,7 +200,7 @@ class Analysis:
         columns += self.pileup_columns
         for name, objects in self.settings.objects.items():
             if objects.match:
-                fields = dict.fromkeys(["matched", "delta_r", *PARTNER_FIELDS, *objects.fields])
+                fields = dict.fromkeys(["matched", "delta_r", *POLAR, *objects.fields])
                 columns += [f"{name}_{field}" for field in fields]
         return columns + list(LABELS if jets.labels else ())
 

@@ -13,7 +13,7 @@ from jetsmith.batch.ledger import Ledger
 from jetsmith.batch.samples import Input
 from jetsmith.batch.substructure import image_shape
 from jetsmith.batch.summary import Summary
-from jetsmith.batch.table import Columns, pieces_to_write
+from jetsmith.batch.table import Columns, pieces_to_write, placeholder
 from jetsmith.execute import Result, Results
 from jetsmith.io import TableWriter
 
@@ -56,14 +56,19 @@ def assemble(description: Mapping[str, Any], results: Results, path: Path) -> Su
                 file = unit.task["file"]
                 histograms.add(result, ledger.inputs[file].sample)
                 if count := len(result.get("column entry", ())):
-                    write(
-                        {n: result[f"column {n}"].astype(t, copy=False) for n, t in types.items()},
-                        file,
-                    )
+                    write(_in_common_types(result, types), file)
                     rows += count
         summary = _summarise(ledger, rows, histograms.finished())
         writer.finish(_provenance(description, ledger, summary), summary.histograms)
     return summary
+
+
+def _in_common_types(result: Result, types: Mapping[str, Any]) -> Columns:
+    given = {name: result[f"column {name}"] for name in result["types"]}
+    return {
+        name: given[name].astype(t, copy=False) if name in given else placeholder(name, t, given)
+        for name, t in types.items()
+    }
 
 
 def _with_origin(
@@ -117,8 +122,8 @@ def _summarise(ledger: Ledger, rows: int, histograms: dict[str, Any]) -> Summary
         for totals in ledger.inputs
     ]
     flows = {name or "": flow.as_json(ledger.scales[name]) for name, flow in ledger.flows.items()}
-    left_out = sorted(name.replace("[]", "_") for name in ledger.left_out)
-    return Summary(rows, inputs, flows, dict(+ledger.counts), left_out, histograms)
+    incomplete = sorted(name.replace("[]", "_") for name in ledger.incomplete)
+    return Summary(rows, inputs, flows, dict(+ledger.counts), incomplete, histograms)
 
 
 def _provenance(description: Mapping[str, Any], ledger: Ledger, summary: Summary) -> dict[str, Any]:

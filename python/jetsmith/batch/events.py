@@ -49,6 +49,13 @@ class Events:
             return as_numbers(ak.firsts(field_of(objects, found[1])), name).astype(np.float64)
         return number_columns(self.array, [name])[name]
 
+    def branch(self, name: str) -> ak.Array:
+        """An event branch, a collection, or one field of a collection such as "Muon.pt"."""
+        collection, dot, rest = name.partition(".")
+        if dot and name not in self.array.fields:
+            return field_of(field_of(self.array, collection), rest)
+        return field_of(self.array, name)
+
     def objects(self, name: str) -> ak.Array:
         """The lists of objects that pass their table's cuts."""
         if name not in self._objects:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from jetsmith.batch.analysis import LABELS, PARTNER_FIELDS, Analysis
+from jetsmith.batch.analysis import EVENT_NUMBERS, LABELS, Analysis
 from jetsmith.batch.corrections import RAW_FACTOR
 from jetsmith.batch.events import object_field
 from jetsmith.batch.settings import GENERATOR_JETS
 from jetsmith.io import Source
+from jetsmith.io.kinematics import POLAR
+from jetsmith.io.layouts.own import OwnJets
 from jetsmith.sim import DETECTOR_OUTPUTS, labels
 
 
@@ -14,14 +16,15 @@ def fields_to_read(analysis: Analysis, source: Source, sample: str | None) -> li
     """The fields for `source.read`. Raises ValueError if the analysis does not fit the file."""
     names = _jet_names(analysis, sample)
     simulated = detector_outputs(analysis, sample)
-    fields = [
-        *_jet_fields(analysis, source, names),
-        *(f for f in _event_fields(analysis, names) if f.partition(".")[0] not in simulated),
-        *_label_fields(analysis, source, names),
-    ]
+    with source.naming_the_file():
+        _refuse_misfits(analysis, source, sample)
+        fields = [
+            *_jet_fields(analysis, source, names),
+            *(f for f in _event_fields(analysis, names) if f.partition(".")[0] not in simulated),
+            *_label_fields(analysis, source, names),
+        ]
     fields = list(dict.fromkeys(fields))
     source.check(fields)
-    _refuse_correcting_twice(analysis, source, sample)
     return fields
 
 
@@ -68,36 +71,48 @@ def _jet_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterato
 
 def _event_fields(analysis: Analysis, jet_names: list[str]) -> Iterator[str]:
     objects = analysis.settings.objects
-    names = [name for expression in analysis.event_expressions for name in expression.names]
+    names = analysis.event_names
     names += [name.removeprefix("event.") for name in jet_names if name.startswith("event.")]
     wanted: dict[str, list[str]] = {name: [] for name in objects}
     for name in (*names, *analysis.copied_branches):
         if found := object_field(name, objects):
             wanted[found[0]] += [found[1]] if found[1] != "count" else []
-        elif name not in ("n_jets", "run", "lumi", "event"):
+        elif name not in EVENT_NUMBERS:
             yield name
     for name, table in objects.items():
         if table.collection == GENERATOR_JETS:
             yield "particles"
             continue
         fields = [*wanted[name], *table.fields, *(n for cut in table.select for n in cut.names)]
-        fields += PARTNER_FIELDS if table.match or table.overlap else ()
+        fields += POLAR if table.match or table.overlap else ()
         yield from [f"{table.collection}.{field}" for field in fields] or [table.collection]
 
 
 def _label_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterator[str]:
     if not analysis.settings.jets.labels:
         return
+    used = analysis.settings.output.jets or set(LABELS) & set(names)
     for label, collection in zip(LABELS, labels.FIELDS, strict=True):
-        if label in names or (collection in source.holds and "partons" in source.holds):
+        if label in names or (used and collection in source.holds and "partons" in source.holds):
             yield collection
 
 
-def _refuse_correcting_twice(analysis: Analysis, source: Source, sample: str | None) -> None:
+def _refuse_misfits(analysis: Analysis, source: Source, sample: str | None) -> None:
+    """These would all run, and give something else than was meant."""
+    jets = analysis.settings.jets
     steps = [step for step in analysis.corrections_for(sample) if step.settings.factor]
     corrected = RAW_FACTOR.removeprefix("stored.") in source.holds.get("jets", ())
-    if analysis.settings.jets.stored and corrected and steps and steps[0].settings.start is None:
+    if jets.stored and corrected and steps and steps[0].settings.start is None:
         raise ValueError(
-            f"{source.path}: these jets are already corrected; under [corrections.{steps[0].name}]"
+            f"these jets are already corrected; under [corrections.{steps[0].name}]"
             ' say start = "raw" to undo that first, or start = "stored" to add to it'
         )
+    if isinstance(source.reader, OwnJets) and analysis.is_normalised(sample):
+        raise ValueError(
+            "the file holds selected jets, not all events, so it cannot be normalised; "
+            "give the cross_section in the run that writes it"
+        )
+    counts_jets = jets.leading or analysis.settings.events.min_jets > 1
+    if jets.stored and source.reader.one_jet and counts_jets:
+        hint = '; cut on "stored.jet_index"' if isinstance(source.reader, OwnJets) else ""
+        raise ValueError(f"each entry is one jet, so leading and min_jets mean nothing here{hint}")

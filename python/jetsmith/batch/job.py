@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,9 @@ from jetsmith.batch.summary import Summary
 from jetsmith.execute import Failure, Job, Pool, Result, Results, Shard, Unit
 from jetsmith.io import BadFile, Source
 from jetsmith.io.paths import is_url
+from jetsmith.io.source import check_chunk_size
 
 _MOST_LISTED = 10
-_SMALL_CHUNK_BYTES = 16_000_000  # on disk, with all branches
 _PILEUP_COLLISIONS_IN_A_UNIT = 3000
 _SOFT_JET_PT = 5.0  # in GeV; an event has a hundred softer jets
 
@@ -45,8 +44,7 @@ class AnalysisJob(Job):
         chunk_size: int | None = None,
         skip_bad_files: bool = False,
     ) -> None:
-        if chunk_size is not None and (not isinstance(chunk_size, Integral) or chunk_size < 1):
-            raise ValueError(f"the chunk size must be a positive integer, not {chunk_size!r}")
+        check_chunk_size(chunk_size)
         self.analysis, self.inputs = analysis, inputs
         self.recipe = analysis.recipe
         self._chunk_size, self._skip_bad_files = chunk_size, skip_bad_files
@@ -117,20 +115,14 @@ class AnalysisJob(Job):
         return {"tally": chunk.tally(), "types": types, **arrays, **histograms}
 
     def _survey(self, source: Source, given: Input, threads: int) -> _Survey:
-        status = None if is_url(given.location) else Path(given.location).stat()
-        modified = status.st_mtime_ns if status else None
+        modified = None if is_url(given.location) else Path(given.location).stat().st_mtime_ns
         if not source.entries:
             return _Survey(0, source.fingerprint, 1, modified)
         fields = self._fields(source, given)
         if (kind := (source.layout, given.sample, *fields)) not in self._tried:
             self._process(source, given, 0, 0, threads)
             self._tried.add(kind)
-        # Asking the source reads its first baskets, which a file of small entries can be spared.
-        usual = source.reader.chunk_size
-        small = status is not None and status.st_size * usual < _SMALL_CHUNK_BYTES * source.entries
-        chunk_size = self._chunk_size or _fitting(
-            usual if small else source.chunk_size_for(fields), self.analysis
-        )
+        chunk_size = self._chunk_size or _fitting(source.chunk_size_for(fields), self.analysis)
         return _Survey(source.entries, source.fingerprint, int(chunk_size), modified)
 
     def _fields(self, source: Source, given: Input) -> list[str]:

@@ -10,6 +10,8 @@ import numpy as np
 
 from jetsmith.execute import Failure, Result, Unit
 
+_ZERO_MEANS_NONE = ("run", "lumi", "event", "parton", "contained", "pdg_id")
+
 
 @dataclass
 class InputTotals:
@@ -64,16 +66,20 @@ class Ledger:
         self.inputs = [InputTotals(path, sample) for path, sample in description["inputs"]]
         self.flows = {sample: CutFlow() for sample in dict.fromkeys(i.sample for i in self.inputs)}
         self.counts: Counter[str] = Counter()
-        self.types: dict[str, np.dtype[Any]] = {}  # of the columns that every input has
-        self.left_out: set[str] = set()
+        self.types: dict[str, np.dtype[Any]] = {}
+        self.incomplete: set[str] = set()  # the columns that only some inputs have
         self.jet_info: dict[str, Any] = {}
         self._has_events = False
+        self._definition: dict[str, tuple[Any, str]] = {}  # with the first input that has it
         for unit, failure in reversed(failures):
             self.inputs[unit.task["file"]].skipped = failure.message
         for unit, result in results:
             if not self.is_skipped(unit):
                 self._add(unit.task, result)
         self._check_complete()
+        for name in self.incomplete:
+            if name.rpartition("[]")[2] not in ("", *_ZERO_MEANS_NONE):
+                self.types[name] = np.promote_types(self.types[name], np.float32)
         self.scales = {sample: self._scale(sample) for sample in self.flows}
 
     def is_skipped(self, unit: Unit) -> bool:
@@ -90,18 +96,25 @@ class Ledger:
             totals.sum_of_weights += Fraction(tally["events"][0][2])
             self.flows[totals.sample].add(tally)
             self.counts.update(tally["counts"])
-            self._unify(result["types"], tally["jet_info"], has_events=task["entries"] > 0)
+            self._unify(result["types"], tally["jet_info"], totals)
 
-    def _unify(self, types: Mapping[str, str], info: dict[str, Any], *, has_events: bool) -> None:
+    def _unify(self, types: Mapping[str, str], info: dict[str, Any], totals: InputTotals) -> None:
         if not self._has_events:  # an empty file shapes the output only if all are empty
             self.types = {name: np.dtype(code) for name, code in types.items()}
-            self.jet_info, self._has_events = info, has_events
-        elif has_events:
-            self.left_out |= self.types.keys() ^ types.keys()
-            self.types = {
-                n: np.promote_types(t, types[n]) for n, t in self.types.items() if n in types
-            }
-            self.jet_info = {key: v for key, v in self.jet_info.items() if info[key] == v}
+            self.jet_info, self._has_events = info, totals.entries > 0
+        if not totals.entries:
+            return
+        self.incomplete |= self.types.keys() ^ types.keys()
+        self.types |= {n: np.promote_types(self.types.get(n, t), t) for n, t in types.items()}
+        self.jet_info = {key: v for key, v in self.jet_info.items() if info[key] == v}
+        for key in ("algorithm", "radius"):
+            if info[key] is not None:
+                value, path = self._definition.setdefault(key, (info[key], totals.path))
+                if value != info[key]:
+                    raise ValueError(
+                        f"the jets of {path} have the {key} {value}, but those of {totals.path} "
+                        f"{info[key]}; name one collection with stored, or run them apart"
+                    )
 
     def _check_complete(self) -> None:
         for totals in self.inputs:

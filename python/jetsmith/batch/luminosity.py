@@ -1,11 +1,14 @@
 """Luminosity masks in CMS's JSON format: {"run": [[first block, last block], ...], ...}."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter, ValidationError
+
+from jetsmith.support.text_files import read_text
 
 _Number = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -14,16 +17,17 @@ class LumiMask:
     """The certified luminosity blocks. Ranges include both ends, and may overlap."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            runs = TypeAdapter(dict[_Number, list[tuple[_Number, _Number]]]).validate_json(
-                path.read_text(encoding="utf-8-sig")
+        text = read_text(path)
+        try:  # as pairs, since a mask that was joined by hand may name a run twice
+            runs = TypeAdapter(list[tuple[_Number, list[tuple[_Number, _Number]]]]).validate_python(
+                json.loads(text, object_pairs_hook=list)
             )
-        except (ValidationError, UnicodeDecodeError) as error:
+        except (ValueError, RecursionError) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise ValueError(
                 f'{path} is not a luminosity mask such as {{"273158": [[1, 1279]]}}: {cause}'
             ) from None
-        ranges = [(run, *blocks) for run, listed in runs.items() for blocks in listed]
+        ranges = [(run, *blocks) for run, listed in runs for blocks in listed]
         run, first, last = np.array(ranges, dtype=np.uint64).reshape(-1, 3).T
         if np.any(first > last):
             raise ValueError(f"{path}: a range of run {run[first > last][0]} ends before it begins")

@@ -1,6 +1,7 @@
 """One chunk, from events to rows: select events, find jets, correct, select, look inside, tag."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -9,16 +10,24 @@ import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.batch.analysis import EVENT_NUMBERS, MOMENTUM, PARTNER_FIELDS, Analysis
+from jetsmith.batch.analysis import EVENT_NUMBERS, MOMENTUM, Analysis
 from jetsmith.batch.corrections import NOMINAL
 from jetsmith.batch.events import Events, field_of, object_field
 from jetsmith.batch.exact import exact_sum
 from jetsmith.batch.fields import detector_outputs
 from jetsmith.batch.rows import Rows
 from jetsmith.batch.settings import ObjectsTable, SoftDropTable
-from jetsmith.batch.substructure import bulky_columns, observable_columns
-from jetsmith.batch.table import Columns, as_numbers, copied_columns, number_columns
+from jetsmith.batch.substructure import bulky_columns, observable_columns, threads_that_fit
+from jetsmith.batch.table import (
+    Columns,
+    as_numbers,
+    check_written_names,
+    copied_columns,
+    number_columns,
+)
+from jetsmith.io.kinematics import POLAR
 from jetsmith.jets.definition import read_info
+from jetsmith.jets.records import with_info
 from jetsmith.jets.selection import match, remove_overlap
 from jetsmith.sim.labels import label_jets
 from jetsmith.support.expressions import delta_phi
@@ -46,6 +55,7 @@ class Chunk:
         self._correct()
         self._preselect()
         self.rows = self.rows.tidied()
+        self._threads = threads_that_fit(self.rows.jets, threads)
         self._look_inside()
         self._select()
 
@@ -85,9 +95,10 @@ class Chunk:
             if object_field(branch, events.tables):
                 columns[name] = events.lookup(branch)[rows.event]
             else:
-                columns |= copied_columns(name, field_of(events.array, branch)[rows.event])
+                columns |= copied_columns(name, events.branch(branch)[rows.event])
         for prefix, table in self._analysis.substructures.items():
             columns |= bulky_columns(self.jets(prefix[:-1] or None), table, prefix, self._threads)
+        check_written_names(columns)
         return columns
 
     def histograms(self) -> dict[tuple[str, str], NDArray[np.int64]]:
@@ -141,7 +152,7 @@ class Chunk:
 
     def _find_jets(self, events: Events) -> ak.Array:
         if self._analysis.clustering is None:
-            return events.array["jets"]
+            return _as_stated(events.array["jets"], self._settings.jets.stated)
         jets = self._analysis.clustering.apply(events.array["particles"], threads=self._threads)
         return self._analysis.detector.calibrate(jets) if self._analysis.detector else jets
 
@@ -224,6 +235,14 @@ class Chunk:
         self._jet_flow.append((step, int(np.count_nonzero(self.rows.selected[NOMINAL]))))
 
 
+def _as_stated(jets: ak.Array, stated: Mapping[str, Any]) -> ak.Array:
+    """Stored jets with the analysis's algorithm and radius, which must not contradict the file."""
+    for key, value in stated.items():
+        if (own := getattr(read_info(jets), key)) not in (None, value):
+            raise ValueError(f"the stored jets have the {key} {own}, but [jets] says {value}")
+    return with_info(jets, **stated) if stated else jets
+
+
 def _partners(rows: Rows, others: ak.Array, table: ObjectsTable) -> Columns:
     """Each jet's match among `others`, with NaN where it has none."""
     jets = rows.nested(rows.lookup())
@@ -233,7 +252,7 @@ def _partners(rows: Rows, others: ak.Array, table: ObjectsTable) -> Columns:
     counts = ak.to_numpy(ak.num(others))
     partners = ak.flatten(others)[((np.cumsum(counts) - counts)[rows.event] + index)[matched]]
     found = {}
-    for name in (*PARTNER_FIELDS, *table.fields):
+    for name in (*POLAR, *table.fields):
         found[name] = np.full(len(rows), np.nan)
         found[name][matched] = as_numbers(field_of(partners, name), name)
     delta_r = np.hypot(

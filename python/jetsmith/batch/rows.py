@@ -54,7 +54,7 @@ class Rows:
             return self.columns[name]
         if name == "jet_index":
             return self._ranks(variation)
-        if name in ("n_jets", "event.n_jets"):
+        if name == "n_jets":
             return self.counts(variation)[self.event]
         if name.startswith("event."):
             return self.events.lookup(name.removeprefix("event."))[self.event]

@@ -1,6 +1,7 @@
 """`jetsmith.run`."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -73,14 +74,9 @@ def run(
     if str(Path(output).resolve()) in {given.location for given in files}:
         raise ValueError(f"the output {output} is one of the inputs")
     job = AnalysisJob(loaded, files, chunk_size=chunk_size, skip_bad_files=skip_bad_files)
-    outcome: Summary | ShardWritten = execute(
-        job,
-        output,
-        threads=threads,
-        workers=workers,
-        scheduler=scheduler,
-        shard=shard,
-        overwrite=overwrite,
-        progress=progress,
-    )
+    how: dict[str, Any] = {"threads": threads, "workers": workers, "scheduler": scheduler}
+    with closing(job.sources):
+        outcome: Summary | ShardWritten = execute(
+            job, output, shard=shard, overwrite=overwrite, progress=progress, **how
+        )
     return outcome

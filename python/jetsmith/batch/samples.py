@@ -1,28 +1,13 @@
-"""The `[samples.NAME]` tables, and which input belongs to which."""
+"""Which input belongs to which `[samples.NAME]` table."""
 
 import glob
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from pydantic import Field, field_validator
-
+from jetsmith.batch.settings import SampleTable
 from jetsmith.io import expand_inputs
 from jetsmith.io.paths import Inputs, is_url
-from jetsmith.support.settings import Settings
-
-
-class SampleSettings(Settings):
-    """Without a cross section (in pb) the sample is data, and its weights stay as they are."""
-
-    files: tuple[str, ...] | None = Field(None, min_length=1)
-    cross_section: float | None = Field(None, gt=0)
-
-    @field_validator("files", mode="before")
-    @classmethod
-    def _one_or_several(cls, files: Any) -> Any:
-        return [files] if isinstance(files, str) else files
 
 
 @dataclass(frozen=True)
@@ -33,7 +18,7 @@ class Input:
 
 
 def assign_inputs(
-    given: Inputs | None, samples: Mapping[str, SampleSettings], folder: Path
+    given: Inputs | None, samples: Mapping[str, SampleTable], folder: Path
 ) -> list[Input]:
     """The `given` inputs, each with its sample; if none are given, all files of all samples.
 

@@ -10,12 +10,12 @@ from pydantic import (
     Field,
     PlainValidator,
     TypeAdapter,
+    field_validator,
     model_validator,
 )
 
 from jetsmith.batch.corrections import CorrectionSettings
 from jetsmith.batch.histograms import HistogramSettings
-from jetsmith.batch.samples import SampleSettings
 from jetsmith.io import InputSettings
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.grooming import Groomer, SoftDrop, Trimming
@@ -59,9 +59,14 @@ class Substructure(Settings):
     """What to write for a jet, groomed or not, beside its momentum."""
 
     observables: OneOrSeveral[Observable] = ()
-    constituents: bool | tuple[str, ...] = False  # or their fields beside the momentum
+    constituents: Annotated[bool | tuple[str, ...], BeforeValidator(_as_list)] = False
     lund: bool = False
     images: ImageSettings | None = None
+
+    @field_validator("images", mode="before")
+    @classmethod
+    def _switch_images(cls, given: Any) -> Any:
+        return {} if given is True else None if given is False else given
 
     @property
     def particle_fields(self) -> list[str]:
@@ -87,14 +92,20 @@ class JetsTable(Clustering, Selection, Substructure):
     select: OneOrSeveral[Expression] = ()
     labels: bool = True
 
+    @property
+    def stated(self) -> dict[str, Any]:
+        """What the table says of how the jets are made, or were."""
+        given = [key for key in ("algorithm", "radius") if key in self.model_fields_set]
+        return {key: getattr(self, key) for key in given if getattr(self, key) is not None}
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         """Takes the place of Clustering's own check, which stored jets would fail."""
         only_for_clustering = Clustering.model_fields.keys() - Selection.model_fields.keys()
-        if self.stored and (clash := sorted(only_for_clustering & self.model_fields_set)):
+        clash = sorted(only_for_clustering & self.model_fields_set - self.stated.keys())
+        if self.stored and clash:
             raise ValueError(
-                f"stored jets are not clustered again, so they take no {', '.join(clash)}; "
-                "[input] has algorithm and radius for files that do not state them"
+                f"stored jets are not clustered again, so they take no {', '.join(clash)}"
             )
         if not self.stored:
             if self.branches:
@@ -146,6 +157,13 @@ class ObjectsTable(Settings):
         return self
 
 
+class SampleTable(Settings):
+    """Without a cross section (in pb) the sample is data, and its weights stay as they are."""
+
+    files: OneOrSeveral[str] | None = Field(None, min_length=1)
+    cross_section: float | None = Field(None, gt=0)
+
+
 class OutputTable(Settings):
     jets: bool = True  # false keeps only the histograms
 
@@ -154,7 +172,7 @@ class AnalysisSettings(Settings):
     """A whole analysis file."""
 
     luminosity: float = Field(1.0, gt=0)  # in inverse picobarns
-    samples: dict[Label, SampleSettings] = Field(default_factory=dict)
+    samples: dict[Label, SampleTable] = Field(default_factory=dict)
     input: InputSettings = Field(default_factory=InputSettings)
     objects: dict[Label, ObjectsTable] = Field(default_factory=dict)
     events: EventsTable = Field(default_factory=EventsTable)

@@ -28,7 +28,7 @@ class OpenSources:
         return OpenSources, (self._settings, self._stored)
 
     def __del__(self) -> None:
-        self.close_idle()
+        self.close()
 
     @contextmanager
     def use(self, location: str) -> Iterator[Source]:
@@ -36,7 +36,7 @@ class OpenSources:
             slot = self._slots.setdefault(location, _Slot())
             slot.users += 1
         try:
-            self.close_idle()
+            self.close()
             with slot.opening:
                 if slot.source is None:
                     slot.source = open_source(location, self._settings, stored=self._stored)
@@ -45,7 +45,8 @@ class OpenSources:
             with self._lock:
                 slot.users -= 1
 
-    def close_idle(self) -> None:
+    def close(self) -> None:
+        """Close the sources that no thread is using."""
         with self._lock:
             idle = [self._slots.pop(key) for key, s in list(self._slots.items()) if not s.users]
         for slot in idle:

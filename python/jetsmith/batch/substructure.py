@@ -14,10 +14,13 @@ from jetsmith.batch.table import (
     list_columns,
     number_columns,
 )
+from jetsmith.io.kinematics import POLAR, in_polar
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.lists import flatten
 from jetsmith.jets.lund import lund_plane
 from jetsmith.jets.observables import observe
+
+_SCRATCH_BYTES = 50_000_000  # for one unit of work
 
 
 def observable_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int) -> Columns:
@@ -39,6 +42,14 @@ def bulky_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int
     return columns
 
 
+def threads_that_fit(jets: ak.Array, threads: int) -> int:
+    """Fewer threads for very large jets, as a kernel keeps 8 n² bytes for each."""
+    if threads == 1 or "constituents" not in jets.fields:
+        return threads
+    largest = int(np.diff(flatten(jets).offsets).max(initial=1))
+    return max(1, min(threads, _SCRATCH_BYTES // max(1, 8 * largest**2)))
+
+
 def image_shape(settings: ImageSettings) -> tuple[int, int, int]:
     return len(settings.channels), settings.pixels, settings.pixels
 
@@ -48,8 +59,10 @@ def _constituents(jets: ak.Array, wanted: bool | Sequence[str], name: str) -> Co
     if isinstance(wanted, bool):
         wanted = [field for field in USUAL_PARTICLE_FIELDS if field in lists.records.fields]
     rows = lists.rows
-    fields = {field: lists.column(field)[rows] for field in (*lists.coordinates.fields, *wanted)}
-    return list_columns(name, np.diff(lists.offsets), fields)
+    # Always polar, so that inputs of any coordinates fit one output.
+    momentum = in_polar({field: lists.column(field)[rows] for field in lists.coordinates.fields})
+    others = {field: lists.column(field)[rows] for field in wanted if field not in POLAR}
+    return list_columns(name, np.diff(lists.offsets), momentum | others)
 
 
 def _lit_pixels(jets: ak.Array, settings: ImageSettings, name: str, threads: int) -> Columns:

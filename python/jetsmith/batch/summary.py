@@ -22,8 +22,8 @@ class Summary:
         For each sample (or "" without samples), the steps for "events" and for "jets".
     counts
         Dropped particles, jets that a tagger could not score, and the like.
-    left_out
-        The optional columns that only some inputs had.
+    incomplete
+        The columns that only some inputs had. In the rows of the others they are 0 or NaN.
     histograms
         `hist.Hist` objects, under the names that they have in the file.
     """
@@ -32,7 +32,7 @@ class Summary:
     inputs: list[dict[str, Any]]
     cut_flow: dict[str, dict[str, Any]]
     counts: dict[str, int]
-    left_out: list[str]
+    incomplete: list[str]
     histograms: dict[str, Any]
 
     @property
@@ -54,8 +54,8 @@ class Summary:
             yield from _aligned(_flow_table(flow))
             yield ""
         yield from (f"{count:,} {what}" for what, count in self.counts.items())
-        if self.left_out:
-            yield f"Not written, as only some inputs have them: {', '.join(self.left_out)}"
+        if self.incomplete:
+            yield f"0 or NaN for the inputs that lack them: {', '.join(self.incomplete)}"
         contents = Counter(given["fingerprint"] for given in self.inputs if given["events"])
         if copies := contents.total() - len(contents):
             yield f"Copies of other inputs, whose events count again: {_some(copies, 'file')}"

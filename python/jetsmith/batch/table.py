@@ -6,6 +6,7 @@ follows the number of particles, whatever their size.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -65,6 +66,23 @@ def copied_columns(name: str, values: ak.Array) -> Columns:
     fields = {field: items[field] for field in items.fields} or {"value": items}
     flat = {field: as_numbers(v, name) for field, v in fields.items() if v.ndim == 1}
     return list_columns(name, ak.to_numpy(ak.num(values)), flat)
+
+
+def check_written_names(columns: Columns) -> None:
+    """In the file, `NAME[]` becomes `nNAME` and `NAME[]FIELD` becomes `NAME_FIELD`."""
+    written = Counter(
+        f"n{name[:-2]}" if name.endswith("[]") else name.replace("[]", "_") for name in columns
+    )
+    for name, count in written.items():
+        if count > 1:
+            raise ValueError(f"{name} comes with a copied collection, so do not copy it as well")
+
+
+def placeholder(name: str, dtype: np.dtype[Any], given: Columns) -> NDArray[Any]:
+    """A column that other inputs have: NaN, or 0 for a number or code that means "none"."""
+    lists, mark, field = name.partition("[]")
+    count = int(given.get(lists + mark, np.empty(0)).sum()) if field else len(given["entry"])
+    return np.full(count, np.nan if dtype.kind == "f" else 0, dtype)
 
 
 def pieces_to_write(

@@ -1,6 +1,6 @@
 """Units of work: spread over threads, processes or Dask, kept on disk, and assembled at the end."""
 
-from jetsmith.execute.driver import collect, execute
+from jetsmith.execute.driver import execute
 from jetsmith.execute.job import Failure, Job, Progress, Result, Shard, Unit
 from jetsmith.execute.pools import Pool, Resources
 from jetsmith.execute.results import Results
@@ -18,7 +18,6 @@ __all__ = [
     "Shard",
     "ShardWritten",
     "Unit",
-    "collect",
     "execute",
     "merge",
     "whole_file",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jetsmith.execute.identity import differences, digest, full_recipe
-from jetsmith.execute.job import Failure, Job, Progress, Result, Shard, Unit
+from jetsmith.execute.job import Failure, Job, Progress, Shard, Unit
 from jetsmith.execute.journal import Journal
 from jetsmith.execute.pools import Pool, Resources, ThreadPool, compute_encoded
 from jetsmith.execute.processes import ProcessPool
@@ -76,17 +76,6 @@ def execute(
                     f"Finished work is kept in {workspace.folder}; the next run continues from it."
                 )
             raise
-
-
-def collect(
-    job: Job, *, threads: int | None = None, workers: int | None = None, scheduler: Any = None
-) -> list[Result | Failure]:
-    """Return every unit's result in order, without touching the disk."""
-    resources = Resources.parse({"threads": threads, "workers": workers, "scheduler": scheduler})
-    with open_pool(job, resources) as pool:
-        tasks = [unit.task for unit in job.plan(Shard(), pool)]
-        results = dict(pool.map(type(job).compute, tasks))
-    return [results[position] for position in range(len(tasks))]
 
 
 def open_pool(job: Job, resources: Resources) -> Pool:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from jetsmith.io.columns import ranges
 from jetsmith.support.names import check_name
 from jetsmith.tagging.description import Collection, Description, Feature, Input
 from jetsmith.tagging.scopes import Indices, JetScope, MemberScope, open_jets
@@ -42,7 +43,7 @@ class Members:
         if given.kind == "mask":
             return (self._padded_rows >= 0).astype(np.float32)
         if given.kind == "flat":
-            return np.take(features, _ranges(self.starts, self.counts), axis=0)
+            return np.take(features, ranges(self.starts, self.counts), axis=0)
         values: NDArray[Any] = features.take(self._padded_rows, axis=0)
         return values.swapaxes(1, 2) if given.channels_lead else values
 
@@ -153,7 +154,7 @@ def _select(jets: JetScope, chosen: Indices, collection: Collection) -> MemberSc
     lists = jets.members(collection.of)
     starts = lists.offsets[chosen]
     counts = lists.offsets[chosen + 1] - starts
-    places = _ranges(starts, counts)
+    places = ranges(starts, counts)
     rows = places if lists.index is None else lists.index.take(places)
     everything = MemberScope(jets, collection.of, chosen, counts, rows)
 
@@ -164,7 +165,7 @@ def _select(jets: JetScope, chosen: Indices, collection: Collection) -> MemberSc
         counts, order = np.diff(passed_before[np.cumsum(counts)], prepend=0), order[passing]
     if collection.max_length is not None and counts.max(initial=0) > collection.max_length:
         kept = np.minimum(counts, collection.max_length)
-        counts, order = kept, order[_ranges(np.cumsum(counts) - counts, kept)]
+        counts, order = kept, order[ranges(np.cumsum(counts) - counts, kept)]
     return MemberScope(jets, collection.of, chosen, counts, rows.take(order))
 
 
@@ -189,12 +190,6 @@ def _falling_order(keys: NDArray[Any], counts: Indices) -> Indices:
 
 def _members(counts: Indices, collection: Collection) -> Members:
     return Members(np.cumsum(counts) - counts, counts, np.maximum(counts, collection.min_length))
-
-
-def _ranges(starts: Indices, counts: Indices) -> Indices:
-    """The numbers of each range, one range after the other."""
-    shifts = starts - (np.cumsum(counts) - counts)
-    return np.asarray(np.repeat(shifts, counts) + np.arange(counts.sum()))
 
 
 def _table(

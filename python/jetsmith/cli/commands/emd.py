@@ -90,8 +90,8 @@ def command(
     The output is an .npz file for jetsmith.emd.load. After any failure, the same command again
     does only the pairs that are missing.
     """
-    from jetsmith.batch.emd_running import run_emd
-    from jetsmith.batch.emd_settings import EmdTask
+    from jetsmith.batch.emd.running import run_emd
+    from jetsmith.batch.emd.settings import EmdTask
     from jetsmith.emd import EmdSettings
 
     rescaling = {"normalize": normalize, "total_pt": total_pt}

@@ -13,7 +13,7 @@ from jetsmith.support.names import check_name
 # A shard only picks from this table, so a file never decides what is imported.
 _JOBS = {
     "run": "jetsmith.batch.job:AnalysisJob",
-    "emd": "jetsmith.batch.emd_job:EmdJob",
+    "emd": "jetsmith.batch.emd.job:EmdJob",
     "generate": "jetsmith.sim.job:GenerateJob",
 }
 

@@ -1,7 +1,9 @@
 """The jets that an analysis selects, in memory, for work that needs them all at once."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import awkward as ak
@@ -17,12 +19,28 @@ from jetsmith.batch.samples import assign_inputs
 from jetsmith.batch.table import number_columns
 from jetsmith.execute import Failure, Result, Shard
 from jetsmith.execute.pools import ThreadPool
+from jetsmith.io.kinematics import in_polar
 from jetsmith.io.paths import Inputs
+from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.lists import flatten
 from jetsmith.jets.nesting import make_lists
 from jetsmith.jets.records import VECTOR_BEHAVIOR, momentum_records
 from jetsmith.support.names import check_name
 from jetsmith.support.threads import thread_count
+
+
+@dataclass(frozen=True)
+class Selected:
+    """Flat `jets`, or None if there are none; the `inputs`; and why any were `skipped`, by path.
+
+    The jets have the momenta of their constituents, the normalised `weight`, the event's `id`, and
+    the `file`, `entry` and `jet_index` that `jetsmith.run` would write.
+    """
+
+    jets: ak.Array | None
+    analysis: str
+    inputs: list[str]
+    skipped: dict[str, str]
 
 
 class _JetsJob(AnalysisJob):
@@ -39,13 +57,13 @@ class _JetsJob(AnalysisJob):
         if self.groomer is None:
             fields |= {name: rows.lookup()(name)[wanted] for name in MOMENTUM}
         fields |= {
-            "constituents": make_lists(lists.offsets, momentum_records(particles, lists.info)),
             "weight": rows.events.weights[rows.event[wanted]],
             "id": rows.events.lookup("id")[rows.event[wanted]],
             "entry": rows.events.lookup("entry")[rows.event[wanted]],
             "jet_index": rows.positions()[wanted],
         }
-        return {"tally": chunk.tally(), "types": {}, "fields": fields, "info": lists.info}
+        found = {"fields": fields, "particles": particles, "offsets": lists.offsets}
+        return {"tally": chunk.tally(), "types": {}, "info": lists.info, **found}
 
 
 def selected_jets(
@@ -55,8 +73,8 @@ def selected_jets(
     jets: str | None = None,
     threads: int | None = None,
     skip_bad_files: bool = False,
-) -> Iterator[ak.Array]:
-    """Yield the selected jets of an analysis as flat arrays, one for each chunk of the inputs.
+) -> Selected:
+    """Return the jets that an analysis selects.
 
     Parameters
     ----------
@@ -64,30 +82,35 @@ def selected_jets(
         As for `jetsmith.run`. Without an analysis, all of the files' own jets are taken.
     jets
         The name of a `[groom.NAME]` table, to get its jets instead of the ungroomed ones.
-
-    Yields
-    ------
-    ak.Array
-        Jets with the momenta of their constituents, the normalised `weight`, the event's `id`,
-        and the `file`, `entry` and `jet_index` that `jetsmith.run` would write.
     """
     loaded = load_analysis({"jets": {"stored": True}} if analysis is None else analysis)
     files = assign_inputs(inputs, loaded.settings.samples, loaded.folder)
     job = _JetsJob(loaded, files, skip_bad_files=skip_bad_files)
     job.groomer = jets and check_name("groomer", jets, loaded.groomers)
-    with ThreadPool(job, thread_count(threads)) as pool:
+    with closing(job.sources), ThreadPool(job, thread_count(threads)) as pool:
         units = job.plan(Shard(), pool)
         outcomes = dict(pool.map(_JetsJob.compute, [unit.task for unit in units]))
     pairs = [(unit, outcomes[position]) for position, unit in enumerate(units)]
     results = [pair for pair in pairs if not isinstance(pair[1], Failure)]
     failures = [pair for pair in pairs if isinstance(pair[1], Failure)]
     ledger = Ledger(describe(loaded, files), results, failures)
-    for totals in ledger.inputs:
-        if totals.skipped:
-            logging.getLogger("jetsmith").warning(f"Skipped {totals.skipped}")
-    for unit, result in results:
-        if result and not ledger.is_skipped(unit):
-            file, fields = unit.task["file"], result["fields"]
-            fields["weight"] = fields["weight"] * ledger.scales[files[file].sample]
-            fields["file"] = np.full(len(fields["weight"]), file)
-            yield ak.Array(momentum_records(fields, result["info"]), behavior=VECTOR_BEHAVIOR)
+    skipped = {totals.path: totals.skipped for totals in ledger.inputs if totals.skipped}
+    for reason in skipped.values():
+        logging.getLogger("jetsmith").warning(f"Skipped {reason}")
+    filled = [(u.task["file"], r) for u, r in results if u.size and not ledger.is_skipped(u)]
+    return Selected(_joined(filled, ledger), loaded.text, [given.path for given in files], skipped)
+
+
+def _joined(results: Sequence[tuple[int, Result]], ledger: Ledger) -> ak.Array | None:
+    """One array from each unit's result and its file's number."""
+    is_mixed = len({tuple(result["particles"]) for _, result in results}) > 1
+    chunks = []
+    for file, result in results:
+        fields, particles = result["fields"], result["particles"]
+        records = momentum_records(in_polar(particles) if is_mixed else particles, JetInfo())
+        fields["constituents"] = make_lists(result["offsets"], records)
+        fields["weight"] = fields["weight"] * ledger.scales[ledger.inputs[file].sample]
+        fields["file"] = np.full(len(fields["weight"]), file)
+        info = JetInfo(**{k: v for k, v in asdict(result["info"]).items() if k in ledger.jet_info})
+        chunks.append(ak.Array(momentum_records(fields, info), behavior=VECTOR_BEHAVIOR))
+    return ak.concatenate(chunks) if any(map(len, chunks)) else None

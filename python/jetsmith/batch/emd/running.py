@@ -7,15 +7,14 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from jetsmith.batch.analysis import AnalysisLike, load_analysis
-from jetsmith.batch.emd_job import EmdJob
-from jetsmith.batch.emd_settings import EmdTask
-from jetsmith.batch.selected import selected_jets
+from jetsmith.batch.analysis import AnalysisLike
+from jetsmith.batch.emd.job import EmdJob
+from jetsmith.batch.emd.selected import selected_jets
+from jetsmith.batch.emd.settings import EmdTask
 from jetsmith.emd.settings import EmdSettings
 from jetsmith.execute import execute
-from jetsmith.io import expand_inputs
+from jetsmith.io.errors import Unsuitable
 from jetsmith.io.paths import Inputs
-from jetsmith.jets.definition import read_info
 
 
 def run_emd(
@@ -46,30 +45,31 @@ def run_emd(
         raise ValueError(f"the output's name must end in .npz, unlike {output}")
     if Path(output).exists() and not how.get("overwrite") and not how.get("shard"):
         raise FileExistsError(f"{output} exists; --overwrite replaces it")  # before any reading
-    sources = [(analysis, expand_inputs(inputs))]
+    sources = [(analysis, inputs)]
     if others or other_analysis:
-        sources.append((other_analysis or analysis, expand_inputs(others or inputs)))
-    provenance = {
-        "inputs": [files for _, files in sources],
-        "analysis": [chosen and load_analysis(chosen).text for chosen, _ in sources],
-    }
+        sources.append((other_analysis or analysis, others or inputs))
     options: dict[str, Any] = {"jets": jets, "skip_bad_files": skip_bad_files}
-    first, *second = (
-        _gather(list(selected_jets(*source, threads=how.get("threads"), **options)), task.max_jets)
-        for source in sources
-    )
+    try:
+        samples = [selected_jets(*s, threads=how.get("threads"), **options) for s in sources]
+    except Unsuitable as error:
+        if analysis is None:
+            error.add_note("Without --analysis, the files' own jets are taken.")
+        raise
+    provenance = {
+        "inputs": [sample.inputs for sample in samples],
+        "skipped": [sample.skipped for sample in samples],
+        "analysis": [sample.analysis for sample in samples],
+    }
+    first, *second = (_choose(sample.jets, task.max_jets) for sample in samples)
     job = EmdJob(first, second[0] if second else None, settings, task, provenance)
     return execute(job, output, **how)
 
 
-def _gather(chunks: list[ak.Array], max_jets: int | None) -> ak.Array:
-    if not any(len(chunk) for chunk in chunks):
+def _choose(jets: ak.Array | None, max_jets: int | None) -> ak.Array:
+    if jets is None:
         raise ValueError(
             "no jet of the inputs passes the selection, so there is nothing to compare"
         )
-    if len({repr(read_info(chunk)) for chunk in chunks}) > 1:
-        raise ValueError("the inputs hold jets of different definitions")
-    jets = ak.concatenate(chunks)
     # Event ids are hashes, so the lowest are a random choice, whatever the order of the files.
     ranking = np.lexsort((ak.to_numpy(jets["jet_index"]), ak.to_numpy(jets["id"])))
     return jets[np.sort(ranking[:max_jets])]

@@ -11,8 +11,8 @@ import awkward as ak
 import numpy as np
 
 from jetsmith import _core
-from jetsmith.batch.emd_results import ASSEMBLERS, Block, EmdSummary
-from jetsmith.batch.emd_settings import EmdTask
+from jetsmith.batch.emd.results import ASSEMBLERS, Block, EmdSummary
+from jetsmith.batch.emd.settings import EmdTask
 from jetsmith.emd.distances import check_neighbour_count, check_result_size
 from jetsmith.emd.histograms import GROUPS, count_pairs
 from jetsmith.emd.samples import Comparison, Sample

@@ -1,0 +1,1 @@
+"""`jetsmith emd`: the jets that an analysis selects, compared in blocks of pairs."""
