@@ -97,3 +97,16 @@ def test_very_large_jets_get_fewer_threads():
         return threads_that_fit(jets_from_constituents(event), 8)
 
     assert [threads(300), threads(1500), threads(5000)] == [8, 2, 1]
+
+
+def test_a_luminosity_mask_spares_simulated_nanoaod(run, public_data, tmp_path):
+    (mask := tmp_path / "golden.json").write_text('{"273158": [[1, 1279]]}')
+    path = public_data / "nanoAOD_2015_CMS_Open_Data_ttbar.root"
+    assert len(run({"jets": {"stored": "Jet"}, "events": {"lumi_mask": str(mask)}}, path)) == 537
+
+
+def test_labels_outlive_a_second_run(run, public_data):
+    first = run({"jets": {"radius": 0.4, "min_pt": 20}}, public_data / "sk_example_HS.hepmc.zst")
+    second = run(with_jets(STORED, select="parton == 21"), run.output)
+    assert second.pt.to_list() == first.pt[first.parton == 21].to_list() != []
+    assert set(second.parton.to_list()) == {21}

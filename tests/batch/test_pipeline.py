@@ -218,7 +218,11 @@ def test_scores_are_written_and_jets_out_of_range_counted(run, files, tmp_path):
 def test_selected_jets_are_the_rows(run, files):
     analysis = with_jets(MAIN, select="tau21 < 0.7") | {"samples": {"mc": {"cross_section": 3.0}}}
     rows = run(analysis, files)
-    jets = selected_jets(analysis, files, jets="trimmed").jets
+    reports = []
+    jets = selected_jets(
+        analysis, files, jets="trimmed", progress=lambda *r: reports.append(r)
+    ).jets
+    assert reports[-1] == ("events", 98, 98)
     for name in ("file", "entry", "jet_index", "weight"):
         assert jets[name].to_list() == rows[name].to_list()
     assert jets.pt.to_list() == rows.trimmed_pt.to_list()

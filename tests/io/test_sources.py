@@ -336,3 +336,18 @@ def test_a_tree_is_sized_without_reading_it(tmp_path, monkeypatch):
 def test_events_without_particles_come_in_larger_chunks(public_data):
     with open_source(public_data / "nanoAOD_2015_CMS_Open_Data_ttbar.root") as source:
         assert source.chunk_size_for(["jets", "Muon"]) == 10_000
+
+
+def test_uproots_dictionary_of_trees_is_refused():
+    with pytest.raises(TypeError, match="option tree"):
+        js.read({"a.root": "Runs"})
+
+
+def test_true_takes_the_usual_stored_jets(public_data):
+    assert ak.count(read_all(public_data / "uproot-issue513.root", stored=True).jets.pt) == 60
+    with pytest.raises(ValueError, match="holds no stored jets"):
+        read_all(public_data / "pythia6.dat", stored=True)
+
+
+def test_an_empty_file_need_not_have_the_fields(public_data):
+    assert list(js.read(public_data / "nano_dy_empty.root", fields=["jets.constituents"])) == []

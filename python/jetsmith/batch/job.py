@@ -9,7 +9,7 @@ from typing import Any
 from jetsmith.batch.analysis import Analysis
 from jetsmith.batch.assembly import assemble, describe
 from jetsmith.batch.fields import fields_to_read
-from jetsmith.batch.pipeline import Chunk
+from jetsmith.batch.pipeline import AnalysedChunk
 from jetsmith.batch.samples import Input
 from jetsmith.batch.sources import OpenSources
 from jetsmith.batch.summary import Summary
@@ -49,10 +49,7 @@ class AnalysisJob(Job):
         self.recipe = analysis.recipe
         self._chunk_size, self._skip_bad_files = chunk_size, skip_bad_files
         self._tried: set[tuple[str | None, ...]] = set()
-        stored = analysis.settings.jets.stored
-        self.sources = OpenSources(
-            analysis.settings.input, None if isinstance(stored, bool) else stored
-        )
+        self.sources = OpenSources(analysis.settings.input, analysis.settings.jets.stored)
 
     @property
     def description(self) -> Mapping[str, Any]:
@@ -107,7 +104,7 @@ class AnalysisJob(Job):
     def assemble(description: Mapping[str, Any], results: Results, path: Path) -> Summary:
         return assemble(description, results, path)
 
-    def result_of(self, chunk: Chunk) -> Result:
+    def result_of(self, chunk: AnalysedChunk) -> Result:
         columns = chunk.columns() if self.analysis.settings.output.jets else {}
         histograms = {f"histogram {n} {v}": sums for (n, v), sums in chunk.histograms().items()}
         types = {name: values.dtype.str for name, values in columns.items()}
@@ -133,8 +130,10 @@ class AnalysisJob(Job):
 
     def _process(self, source: Source, given: Input, start: int, stop: int, threads: int) -> Result:
         events = source.read(start, stop, self._fields(source, given))
+        is_data = not (source.reader.is_simulation or self.analysis.is_normalised(given.sample))
         try:
-            return self.result_of(Chunk(self.analysis, events, given.sample, threads))
+            chunk = AnalysedChunk(self.analysis, events, given.sample, threads, is_data=is_data)
+            return self.result_of(chunk)
         except ValueError as error:
             place = f"{given.path}, entries {start} to {stop - 1}" if stop else given.path
             raise ValueError(f"{place}: {error}") from error

@@ -10,7 +10,7 @@ import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.batch.analysis import EVENT_NUMBERS, MOMENTUM, Analysis
+from jetsmith.batch.analysis import EVENT_NUMBERS, LABELS, MOMENTUM, Analysis
 from jetsmith.batch.corrections import NOMINAL
 from jetsmith.batch.events import Events, field_of, object_field
 from jetsmith.batch.exact import exact_sum
@@ -33,10 +33,12 @@ from jetsmith.sim.labels import label_jets
 from jetsmith.support.expressions import delta_phi
 
 
-class Chunk:
+class AnalysedChunk:
     """Runs the analysis on some events of one input. Afterwards, ask for what came of it."""
 
-    def __init__(self, analysis: Analysis, read: ak.Array, sample: str | None, threads: int):
+    def __init__(
+        self, analysis: Analysis, read: ak.Array, sample: str | None, threads: int, *, is_data: bool
+    ) -> None:
         self._analysis, self._settings = analysis, analysis.settings
         self._sample, self._threads = sample, threads
         self._event_flow: list[tuple[str, int, str]] = []
@@ -48,7 +50,7 @@ class Chunk:
             read = analysis.detector.apply(
                 read, detector_outputs(analysis, sample), threads=threads
             )
-        events = self._select_events(read)
+        events = self._select_events(read, is_data=is_data)
         jets = self._find_jets(events)
         self._info = read_info(jets)
         self.rows = self._label_and_match(jets, events)
@@ -123,7 +125,7 @@ class Chunk:
 
         return lookup, events.weights, counts >= self._settings.events.min_jets
 
-    def _select_events(self, read: ak.Array) -> Events:
+    def _select_events(self, read: ak.Array, *, is_data: bool) -> Events:
         table, mask = self._settings.events, self._analysis.lumi_mask
         weights = number_columns(read, ["weight"])["weight"]
         clustering = self._analysis.generator_clustering
@@ -133,7 +135,7 @@ class Chunk:
             self._counts["invalid particles dropped"] += int(events.lookup("dropped").sum())
         passed = np.ones(len(events), dtype=bool)
         if mask:
-            if not self._analysis.is_normalised(self._sample):
+            if is_data:
                 if not {"run", "lumi"} <= set(read.fields):
                     raise ValueError("a luminosity mask needs run and luminosity block numbers")
                 passed &= mask.accepts(events.lookup("run"), events.lookup("lumi"))
@@ -163,6 +165,8 @@ class Chunk:
         if self._settings.jets.labels and "partons" in events.array.fields and self._info.radius:
             labels = ak.flatten(label_jets(jets, events.array))
             rows.columns |= number_columns(labels, labels.fields)
+        elif self._settings.jets.labels:  # an earlier run may have stored them
+            rows.columns |= number_columns(rows.jets, [n for n in LABELS if n in rows.jets.fields])
         for name, table in self._settings.objects.items():
             if table.match:
                 partners = _partners(rows, events.objects(name), table)

@@ -19,7 +19,7 @@ class _Slot:
 class OpenSources:
     """Threads share a source. It is closed once it is idle and another input is asked for."""
 
-    def __init__(self, settings: InputSettings, stored: str | None) -> None:
+    def __init__(self, settings: InputSettings, stored: str | bool) -> None:
         self._settings, self._stored = settings, stored
         self._slots: dict[str, _Slot] = {}
         self._lock = threading.Lock()

@@ -4,7 +4,7 @@ import glob
 import os
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -27,6 +27,8 @@ def expand_inputs(inputs: Inputs) -> list[str]:
     each line; relative ones start from its folder. A missing file stays in the list, so that
     opening it reports it. A file given twice is an error: its events would count twice.
     """
+    if isinstance(inputs, Mapping):  # uproot's {file: tree}, whose trees would be ignored
+        raise TypeError("give the files as a list, and name their tree with the option tree")
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     matches = [path for item in given for path in _matches(os.fspath(item))]
     files = [file for path in matches for file in (_listed(path) if _is_list(path) else [path])]

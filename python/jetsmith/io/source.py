@@ -43,14 +43,14 @@ class Source:
         16 hexadecimal digits that follow the content, not the name.
     """
 
-    def __init__(self, table: Table, settings: InputSettings, stored: str | None) -> None:
+    def __init__(self, table: Table, settings: InputSettings, stored: str | bool | None) -> None:
         self.path, self.entries, self.fingerprint = table.path, table.entries, table.fingerprint
         self.table = table
         self._settings = settings
-        self._prefers_jets = stored is not None
+        self._prefers_jets = bool(stored)
         self._requests: dict[tuple[str, ...] | None, Request] = {}
         with self.naming_the_file():
-            self.reader = recognise(table, settings, stored)
+            self.reader = recognise(table, settings, None if isinstance(stored, bool) else stored)
             self._header_branches = {
                 field: check_name("branch", branch, table.names)
                 for field in _HEADER_TYPES
@@ -181,8 +181,8 @@ class Source:
     def _usual_fields(self) -> list[str]:
         held = self.holds
         has_particles = "particles" in held and (self._settings.recluster or not self.only_jets)
-        if "jets" in held and (self._prefers_jets or not has_particles):
-            collections = [name for name in held if name.partition(".")[0] == "jets"]
+        if self._prefers_jets or ("jets" in held and not has_particles):
+            collections = [name for name in held if name.partition(".")[0] == "jets"] or ["jets"]
         else:
             collections = ["particles"]
         names = list(collections)
@@ -203,7 +203,9 @@ class Source:
 
 
 def open_source(
-    path: str | os.PathLike[str], settings: InputSettings | None = None, stored: str | None = None
+    path: str | os.PathLike[str],
+    settings: InputSettings | None = None,
+    stored: str | bool | None = None,
 ) -> Source:
     """Open one file and recognise its layout.
 
@@ -214,7 +216,7 @@ def open_source(
     settings
         The `[input]` table.
     stored
-        The collection to give as `jets`, such as "FatJet".
+        The collection to give as `jets`, such as "FatJet"; True takes the usual one.
 
     Raises
     ------
@@ -235,7 +237,7 @@ def read(
     files: Inputs,
     *,
     fields: Iterable[str] | None = None,
-    stored: str | None = None,
+    stored: str | bool | None = None,
     chunk_size: int | None = None,
     **settings: Any,
 ) -> Iterator[ak.Array]:
@@ -251,7 +253,7 @@ def read(
         "jets.vertices") come whole. Any other name is a branch of the event. The default is the
         particles, or the stored jets if `stored` is given or the file has no whole events.
     stored
-        The file's collection to give as `jets`, such as "FatJet".
+        The file's collection to give as `jets`, such as "FatJet"; True takes the usual one.
     chunk_size
         The most entries in a chunk; by default what suits the file.
     **settings
@@ -288,12 +290,14 @@ def check_chunk_size(chunk_size: int | None) -> None:
 def _chunks(
     paths: list[str],
     settings: InputSettings,
-    stored: str | None,
+    stored: str | bool | None,
     fields: Iterable[str] | None,
     chunk_size: int | None,
 ) -> Iterator[ak.Array]:
     for path in paths:
         with open_source(path, settings, stored) as source:
+            if not source.entries:  # it need not have the fields
+                continue
             step = chunk_size or source.chunk_size_for(fields)
             for start in range(0, source.entries, step):
                 yield source.read(start, min(start + step, source.entries), fields)

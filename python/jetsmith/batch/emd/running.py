@@ -49,8 +49,9 @@ def run_emd(
     if others or other_analysis:
         sources.append((other_analysis or analysis, others or inputs))
     options: dict[str, Any] = {"jets": jets, "skip_bad_files": skip_bad_files}
+    options |= {key: how.get(key) for key in ("threads", "progress")}
     try:
-        samples = [selected_jets(*s, threads=how.get("threads"), **options) for s in sources]
+        samples = [selected_jets(*source, **options) for source in sources]
     except Unsuitable as error:
         if analysis is None:
             error.add_note("Without --analysis, the files' own jets are taken.")

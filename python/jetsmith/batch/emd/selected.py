@@ -14,10 +14,10 @@ from jetsmith.batch.assembly import describe
 from jetsmith.batch.corrections import NOMINAL
 from jetsmith.batch.job import AnalysisJob
 from jetsmith.batch.ledger import Ledger
-from jetsmith.batch.pipeline import Chunk
+from jetsmith.batch.pipeline import AnalysedChunk
 from jetsmith.batch.samples import assign_inputs
 from jetsmith.batch.table import number_columns
-from jetsmith.execute import Failure, Result, Shard
+from jetsmith.execute import Failure, Progress, Result, Shard
 from jetsmith.execute.pools import ThreadPool
 from jetsmith.io.kinematics import in_polar
 from jetsmith.io.paths import Inputs
@@ -47,7 +47,7 @@ class _JetsJob(AnalysisJob):
     groomer: str | None = None
     needs_constituents = True
 
-    def result_of(self, chunk: Chunk) -> Result:
+    def result_of(self, chunk: AnalysedChunk) -> Result:
         rows = chunk.rows
         wanted = rows.selected[NOMINAL]
         jets = chunk.jets(self.groomer)[wanted]
@@ -73,12 +73,13 @@ def selected_jets(
     jets: str | None = None,
     threads: int | None = None,
     skip_bad_files: bool = False,
+    progress: Progress | None = None,
 ) -> Selected:
     """Return the jets that an analysis selects.
 
     Parameters
     ----------
-    analysis, inputs, threads, skip_bad_files
+    analysis, inputs, threads, skip_bad_files, progress
         As for `jetsmith.run`. Without an analysis, all of the files' own jets are taken.
     jets
         The name of a `[groom.NAME]` table, to get its jets instead of the ungroomed ones.
@@ -88,8 +89,10 @@ def selected_jets(
     job = _JetsJob(loaded, files, skip_bad_files=skip_bad_files)
     job.groomer = jets and check_name("groomer", jets, loaded.groomers)
     with closing(job.sources), ThreadPool(job, thread_count(threads)) as pool:
+        pool.progress = progress
         units = job.plan(Shard(), pool)
-        outcomes = dict(pool.map(_JetsJob.compute, [unit.task for unit in units]))
+        tasks, sizes = [unit.task for unit in units], [unit.size for unit in units]
+        outcomes = dict(pool.map(_JetsJob.compute, tasks, stage=job.counts, sizes=sizes))
     pairs = [(unit, outcomes[position]) for position, unit in enumerate(units)]
     results = [pair for pair in pairs if not isinstance(pair[1], Failure)]
     failures = [pair for pair in pairs if isinstance(pair[1], Failure)]

@@ -74,6 +74,11 @@ class Layout(ABC):
         present = self.header_branches.items()
         return {field: chunk[branch] for field, branch in present if branch in self.table.names}
 
+    @property
+    def is_simulation(self) -> bool:
+        """Whether the file is known to be simulated, although it has run numbers."""
+        return False
+
     def is_per_event(self, name: str) -> bool:
         """Whether `event_branch` gives one number for each event."""
         return self.table.depth(name) == 0

@@ -78,6 +78,10 @@ class NanoAOD(Layout):
     def particle_choices(self) -> list[str]:
         return [name for name in _CANDIDATES if name in self._collections]
 
+    @property
+    def is_simulation(self) -> bool:
+        return "genWeight" in self.table.names
+
     def list_fields(self) -> Fields:
         held = {name: self._fields_of(name) for name in self._collections}
         if self.particle_name:
