@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jetsmith import emd as emd
+    from jetsmith import plots as plots
+    from jetsmith import sim as sim
+    from jetsmith import stats as stats
+    from jetsmith import train as train
+    from jetsmith.batch import run as run
     from jetsmith.io import read as read
     from jetsmith.jets.clustering import cluster as cluster
     from jetsmith.jets.grooming import soft_drop as soft_drop
@@ -17,6 +23,9 @@ if TYPE_CHECKING:
     from jetsmith.jets.selection import match as match
     from jetsmith.jets.selection import remove_overlap as remove_overlap
     from jetsmith.jets.selection import select as select
+    from jetsmith.sim import generate as generate
+    from jetsmith.sim import simulate as simulate
+    from jetsmith.tagging import Tagger as Tagger
 
 __version__ = "0.1.0"
 
@@ -40,7 +49,7 @@ _HOMES = {
     "Tagger": "tagging",
     "run": "batch",
 }
-_SUBPACKAGES = ("emd", "plots", "stats")
+_SUBPACKAGES = ("emd", "plots", "sim", "stats", "train")
 
 __all__ = sorted([*_HOMES, *_SUBPACKAGES])
 

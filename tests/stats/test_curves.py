@@ -90,6 +90,8 @@ def test_a_constant_score_separates_nothing():
 def test_an_events_weight_goes_to_each_of_its_jets():
     nested = stats.roc(ak.Array([[3, 1], [], None, [2]]), [1.5], weights=([2, 9, 9, 1], None))
     assert nested.auc.value == pytest.approx(3 / 5)
+    square = stats.roc(np.array([[3, 3], [1, 1]]), [1.5], weights=(np.array([3, 1]), None))
+    assert square.auc.value == pytest.approx(3 / 4)
 
 
 def test_the_measured_fraction_is_unbiased_and_its_errors_are_the_spread():

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.stats.estimates import Estimate, spread
+from jetsmith.stats.jet_rows import from_outside
 from jetsmith.stats.significance import binned_significance, cut_significance, measure_fraction
 
 Floats = NDArray[np.float64]
@@ -212,7 +213,7 @@ def _between(curve: Floats, place: float) -> float:
 def _flat(scores: Any, weights: Any, events: Any, name: str) -> tuple[Floats, Floats, Any]:
     given = (scores, 1.0 if weights is None else weights, 0 if events is None else events)
     try:
-        columns = [ak.to_numpy(ak.flatten(c, axis=None)) for c in ak.broadcast_arrays(*given)]
+        columns = [ak.to_numpy(ak.flatten(c, axis=None)) for c in from_outside(*given)]
     except ValueError:
         raise ValueError(f"the {name}'s weights or events do not fit its scores") from None
     if ak.fields(scores):

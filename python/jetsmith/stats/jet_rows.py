@@ -29,6 +29,8 @@ class JetRows:
     def __call__(self, name: str) -> NDArray[Any]:
         if name == "weight":
             return self.weights
+        if name == "rapidity" and name not in self.jets.fields and self.jets.behavior:
+            return np.asarray(self.jets.rapidity)
         column = self.jets[check_name("column", name, self.jets.fields)]
         if column.ndim != 1 or column.fields:
             raise ValueError(f"{name} is not one number for each jet")
@@ -42,6 +44,12 @@ class JetRows:
         for cut in cuts:
             passed &= cut.holds(self)
         return passed
+
+
+def from_outside(*arrays: Any) -> list[ak.Array]:
+    """Broadcast an event's value to its jets. NumPy's rule would match the innermost axes."""
+    lists = (a if np.isscalar(a) else ak.from_regular(a, axis=None) for a in arrays)
+    return list(ak.broadcast_arrays(*lists))
 
 
 def read_jet_rows(

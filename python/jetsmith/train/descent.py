@@ -1,0 +1,221 @@
+"""Trains, runs and exports networks.
+
+On the CPU a batch is cut into pieces that fit the cache. Each is computed on one thread, and their
+gradients are added in a fixed order, so the result does not depend on the number of threads.
+"""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from jetsmith.support.extras import require
+from jetsmith.tagging.preprocessing import split_by_cost
+from jetsmith.tagging.scopes import Indices
+from jetsmith.train.checkpoints import Arrays
+from jetsmith.train.learning import Learner, Predictor, Task, one_torch_thread
+from jetsmith.train.networks import Ensemble, Network
+from jetsmith.train.store import Store
+
+# A row is a jet, a particle or a vertex.
+_PIECE_ROWS = {"cpu": 2048, "cuda": 1 << 17}
+_PIXELS_PER_ROW = 4
+_PREDICTED_AT_ONCE = 1 << 16
+_OPTIMIZER = "optimizer "
+_OPSET = 18
+
+
+class Runner:
+    """Feeds a store's jets to networks on one device."""
+
+    def __init__(self, device: str, typical: Mapping[str, NDArray[Any]]) -> None:
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = torch.device(device)
+        if self.device.type == "cuda" and (self.device.index or 0) >= torch.cuda.device_count():
+            raise ValueError(f"device = {device!r}, but torch finds no such GPU")
+        pixels = typical["image"][0, 0].size if "image" in typical else 0
+        self._rows_per_jet = 1 + pixels // _PIXELS_PER_ROW
+
+    def pieces(self, store: Store, chosen: Indices) -> list[Indices]:
+        """Places within `chosen`, in groups of jets of like size."""
+        sizes = store.sizes[chosen]
+        order = np.argsort(sizes, kind="stable")
+        rows = sizes[order] + self._rows_per_jet
+        count = -(-rows.sum() // _PIECE_ROWS[self.device.type])
+        return split_by_cost(order, rows * count / rows.sum())
+
+    def tensors(self, arrays: Mapping[str, NDArray[Any]]) -> dict[str, Tensor]:
+        return {name: torch.from_numpy(values).to(self.device) for name, values in arrays.items()}
+
+    @contextmanager
+    def mapper(self, threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+        """Yield a `map` that keeps torch on one thread for each item."""
+        pool = ThreadPoolExecutor(threads, initializer=partial(torch.set_num_threads, 1))
+
+        def spread(work: Callable[[Indices], Any], pieces: list[Indices]) -> Iterator[Any]:
+            alone = threads == 1 or len(pieces) == 1 or self.device.type != "cpu"
+            return (map if alone else pool.map)(work, pieces)
+
+        with one_torch_thread():
+            try:
+                yield spread
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def predict(
+        self, network: nn.Module, store: Store, chosen: Indices, threads: int
+    ) -> NDArray[np.float64]:
+        def run(jets: Indices) -> NDArray[np.float32]:
+            with torch.no_grad():
+                return np.asarray(network(self.tensors(store.tensors(jets))).cpu().numpy())
+
+        parts = []
+        with self.mapper(threads) as spread:
+            for part in np.array_split(chosen, len(chosen) // _PREDICTED_AT_ONCE + 1):
+                pieces = self.pieces(store, part)
+                raw = np.concatenate(list(spread(run, [part[piece] for piece in pieces])))
+                parts.append(raw[np.argsort(np.concatenate(pieces))])
+        return np.concatenate(parts).astype(np.float64)
+
+
+class NetworkLearner(Learner):
+    def __init__(self, task: Task) -> None:
+        self._task, self._typical = task, task.typical()
+        self._runner = Runner(task.settings.device, self._typical)
+
+    def start(self, seed: int, state: Arrays) -> None:
+        settings = self._task.settings
+        self._network = self._new_network(seed, state)
+        self._parameters = list(self._network.parameters())
+        optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
+            "adam": partial(torch.optim.AdamW, fused=True),
+            "adadelta": partial(torch.optim.Adadelta, rho=0.95, foreach=True),
+        }
+        self._optimizer = optimizers[settings.optimizer](
+            self._parameters, weight_decay=settings.weight_decay
+        )
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key in (key for key in state if key.startswith(_OPTIMIZER)):
+            _, number, name = key.split()
+            moments.setdefault(int(number), {})[name] = torch.tensor(state[key])
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+
+    def run_epoch(
+        self, rng: np.random.Generator, rate: float, report: Callable[[int, int], None]
+    ) -> tuple[float, float]:
+        task, size = self._task, self._task.settings.batch_size
+        self._optimizer.param_groups[0]["lr"] = rate
+        order, total = rng.permutation(task.training), 0.0
+        with self._runner.mapper(task.threads) as spread:
+            for start in range(0, len(order), size):
+                batch = order[start : start + size]
+                pieces = [batch[piece] for piece in self._runner.pieces(task.store, batch)]
+                total += self._step(spread(self._gradients, pieces)) * size
+                report(start + len(batch), len(order))
+        raw = self._runner.predict(self._network, task.store, task.validation, task.threads)
+        return float(total / task.weights[order].sum()), task.mean_loss(raw, task.validation)
+
+    def parameters(self) -> Arrays:
+        return _copied(self._network.state_dict())
+
+    def state(self) -> Arrays:
+        state = self.parameters()
+        for number, moments in self._optimizer.state_dict()["state"].items():
+            state |= {f"{_OPTIMIZER}{number} {name}": v for name, v in _copied(moments).items()}
+        return state
+
+    def predictor(self, members: Sequence[Arrays]) -> Predictor:
+        ensemble = Ensemble([self._new_network(0, parameters) for parameters in members])
+        return NetworkPredictor(ensemble.eval(), self._runner, self._typical)
+
+    def _new_network(self, seed: int, state: Arrays) -> Network:
+        typical = {name: torch.from_numpy(values) for name, values in self._typical.items()}
+        with torch.random.fork_rng(devices=[]), one_torch_thread():
+            torch.default_generator.manual_seed(seed)
+            network = Network(self._task.settings, typical, len(self._task.objective.outputs))
+        if state:
+            network.load_state_dict({key: torch.tensor(state[key]) for key in network.state_dict()})
+        return network.to(self._runner.device)
+
+    def _gradients(self, jets: Indices) -> tuple[float, Sequence[Tensor]]:
+        task = self._task
+        # Dividing by the batch's own sum of weights would bias it, and could flip its sign.
+        weights = (task.weights[jets] / task.settings.batch_size).astype(np.float32)
+        wanted = self._runner.tensors({"targets": task.targets[jets], "weights": weights})
+        with torch.enable_grad():
+            raw = self._network(self._runner.tensors(task.store.tensors(jets)))
+            loss = task.objective.loss(raw, wanted["targets"]) @ wanted["weights"]
+        return loss.item(), torch.autograd.grad(loss, self._parameters)
+
+    def _step(self, pieces: Iterator[tuple[float, Sequence[Tensor]]]) -> float:
+        total, sums = next(pieces)
+        for loss, gradients in pieces:
+            total += loss
+            for summed, gradient in zip(sums, gradients, strict=True):
+                summed.add_(gradient)
+        for parameter, summed in zip(self._parameters, sums, strict=True):
+            parameter.grad = summed.contiguous()
+        self._optimizer.step()
+        return total
+
+
+class NetworkPredictor(Predictor):
+    def __init__(self, ensemble: Ensemble, runner: Runner, typical: Arrays) -> None:
+        self.ensemble, self._runner = ensemble, runner
+        self._shapes = {name: values.shape for name, values in typical.items()}
+
+    def raw(self, store: Store, chosen: Indices, threads: int) -> NDArray[np.float64]:
+        return self._runner.predict(self.ensemble, store, chosen, threads)
+
+    def graph(self) -> Any:
+        require("onnxscript", extra="train")
+        # An axis of length 1 in the example would be fixed at that.
+        example, free = {}, {}
+        for name, shape in self._shapes.items():
+            sizes = (2,) if name in ("features", "image") else (2, 3)
+            example[name] = torch.ones(*sizes, *shape[len(sizes) :], device=self._runner.device)
+            free[name] = dict.fromkeys(range(len(sizes)), torch.export.Dim.DYNAMIC)
+        with _quiet_exporter():
+            program = torch.onnx.export(
+                self.ensemble,
+                kwargs={"inputs": example},
+                input_names=list(example),
+                output_names=["raw"],
+                dynamic_shapes={"inputs": free},
+                opset_version=_OPSET,
+                dynamo=True,
+                verbose=False,
+            )
+        assert program is not None
+        model = program.model_proto
+        graph = model.graph
+        # The exporter notes stack traces, with the paths of the machine that it ran on.
+        for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+            del part.metadata_props[:]
+        return model
+
+
+def _copied(tensors: Mapping[str, Tensor]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+@contextmanager
+def _quiet_exporter() -> Iterator[None]:
+    """It warns of its own internals, such as a missing torchvision. We check its result."""
+    log = logging.getLogger("torch.onnx")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        log.setLevel(level)
