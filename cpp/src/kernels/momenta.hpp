@@ -77,10 +77,12 @@ JETSMITH_INLINE void prefetch(const ParticleLists& lists, std::size_t list) {
   if (lists.index.empty()) return;
   const auto rows = lists.index.subspan(lists.offsets[list], lists.length(list));
   for (const Column& column : lists.momentum) {
-    const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, column);
-    const std::size_t width = column.index() == 0 ? sizeof(double) : sizeof(float);
+    const auto fetch = [rows](const auto* values) __attribute__((always_inline)) {
 #pragma GCC unroll 4
-    for (const std::int64_t row : rows) __builtin_prefetch(&bytes[row * width]);
+      for (const std::int64_t row : rows) __builtin_prefetch(values + row);
+    };
+    // Not std::visit: a compiler drops a call that does nothing but prefetch.
+    column.index() == 0 ? fetch(std::get<0>(column).data()) : fetch(std::get<1>(column).data());
   }
 }
 

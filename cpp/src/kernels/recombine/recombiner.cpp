@@ -31,6 +31,20 @@ JETSMITH_INLINE Scan combine(const Scan* scans) {
   }
 }
 
+/// Up to kBatch values, put into their lanes in registers: a vector load would have to wait for
+/// scalar stores to reach the cache.
+struct Lanes {
+  Doubles vectors[kBatch / kLanes] = {};
+
+  JETSMITH_INLINE void set(int i, Doubles everywhere) {
+    Doubles& vector = vectors[kLanes < kBatch ? i / kLanes : 0];
+    vector = lane_numbers<double>() == static_cast<double>(i % kLanes) ? everywhere : vector;
+  }
+  [[nodiscard]] JETSMITH_INLINE Doubles from(int first) const {
+    return vectors[kLanes < kBatch ? first / kLanes : 0];
+  }
+};
+
 /// Clusters a batch of problems in step. Each round scans one node of each problem, takes its
 /// least key, and merges if that key still holds. Branches that are coin tosses become lists.
 template <class Measure, bool Tiled>
@@ -61,28 +75,29 @@ class Rounds {
     for (; problems != 0; problems &= problems - 1) step(std::countr_zero(problems));
   }
 
-  /// The other problems can scan while the new nodes' positions are still being computed.
-  template <class Step>
-  JETSMITH_INLINE void for_each_with_new_nodes_last(Step step) {
-    for_each((running_ & ~merging_) | (running_ & merging_) << kBatch,
-             [&](int bit)
-                 __attribute__((always_inline)) { step(bit % static_cast<unsigned>(kBatch)); });
-  }
-
   void give_up(int p) { in_doubt_ |= 1u << p; }
 
-  JETSMITH_INLINE Seeker<Measure> seeker_of(int p) {
-    const double* const cursor = problems_[p].cursor;
-    weight_[p] = cursor[kWeight];
-    rank_[p] = cursor[kRank];
-    return {cursor, radius_squared_};
+  /// Calls `scan(p, seeker)` for each cursor, and notes their weights and ranks. New nodes come
+  /// last, so that the other scans run while their positions are still being computed.
+  template <class ScanFrom>
+  JETSMITH_INLINE void for_each_seeker(ScanFrom scan) {
+    Lanes weights, ranks;
+    const unsigned order = (running_ & ~merging_) | (running_ & merging_) << kBatch;
+    for_each(order, [&](unsigned bit) __attribute__((always_inline)) {
+      const int p = bit % kBatch;
+      const Seeker<Measure> seeker(problems_[p].cursor, radius_squared_);
+      weights.set(p, seeker.weight);
+      ranks.set(p, seeker.rank);
+      scan(p, seeker);
+    });
+    weights_ = weights;
+    ranks_ = ranks;
   }
 
   [[gnu::noinline]] void scan_all_slots() {
     const Tags tags = tags_;
     const int span = padded(most_live_) / kLanes * kBlock;
-    for_each_with_new_nodes_last([&](int p) {
-      const auto seeker = seeker_of(p);
+    for_each_seeker([&](int p, const Seeker<Measure>& seeker) __attribute__((always_inline)) {
       const double* const slots = problems_[p].slots;
       Scan scan;
       for (const double* block = slots; block != slots + span; block += kBlock) {
@@ -97,10 +112,9 @@ class Rounds {
   [[gnu::noinline]] void scan_tiles() {
     const Tags tags = tags_;
     unsigned seeking = 0;
-    for_each_with_new_nodes_last([&](int p) {
+    for_each_seeker([&](int p, const Seeker<Measure>& seeker) __attribute__((always_inline)) {
       Problem& problem = problems_[p];
       problem.keep_tiles_full(tags);
-      const auto seeker = seeker_of(p);
       Nearest nearest;
       problem.tiles.refresh(problem.emptied_tile, problem.slots);
       if (problem.cursor_node != tags.nobody()) {
@@ -109,8 +123,8 @@ class Rounds {
         Tiles::visit(problem.slots, tile_of(problem), seeker, tags, nearest);
       }
       scans_[p].nearest = nearest;
-      reach_[p] = tags.clear_of(std::min(weight_[p] * radius_squared_, reduce_min(nearest.best)),
-                                weight_[p]);
+      reach_[p] = tags.clear_of(
+          std::min(seeker.weight[0] * radius_squared_, reduce_min(nearest.best)), seeker.weight[0]);
     });
     for_each(seeking, [&](int p) {
       Problem& problem = problems_[p];
@@ -126,7 +140,7 @@ class Rounds {
   JETSMITH_INLINE void judge(int first) {
     if (running_ >> first == 0) return;
     Scan scan = combine(scans_ + first);
-    const Doubles weight = load(weight_ + first), rank = load(rank_ + first);
+    const Doubles weight = weights_.from(first), rank = ranks_.from(first);
     scan.nearest.offer(tags_.copy(weight * radius_squared_, rank));
     const Doubles key = tags_.copy(scan.nearest.best, rank);
     store(key_ + first, key);
@@ -204,6 +218,8 @@ class Rounds {
     const int node = problem.next_node++;
     problem.nodes[node].slot = std::exchange(problem.nodes[heir].slot, Problem::kGone);
     problem.point_cursor(node);
+    // A store that misses the cache would hold up the vector loads behind it.
+    __builtin_prefetch(&(*problem.tree)[node + 1], 1);
     problem.cursor[kRank] = tags_.write(kMergedRank, node);
     return *problem.next_merge++ = merge;
   }
@@ -232,20 +248,21 @@ class Rounds {
   [[gnu::noinline]] void merge_momenta() {
     int count = 0;
     int merged[kBatch];
+    Lanes px, py, pz, energy, origin;
     for_each(merging_, [&](int p) {
       const Merge merge = join(p);
       Tree& tree = *problems_[p].tree;
       const FourMomentum sum = tree.add_momenta(problems_[p].cursor_node, merge);
-      sums_[0][count] = sum.px;
-      sums_[1][count] = sum.py;
-      sums_[2][count] = sum.pz;
-      sums_[3][count] = sum.energy;
-      sums_[4][count] = tree.phi_origin;
+      px.set(count, broadcast(sum.px));
+      py.set(count, broadcast(sum.py));
+      pz.set(count, broadcast(sum.pz));
+      energy.set(count, broadcast(sum.energy));
+      origin.set(count, broadcast(tree.phi_origin));
       merged[count++] = p;
     });
     for (int first = 0; first < count; first += kLanes) {
-      const auto column = [&](int k) { return load(sums_[k] + first); };
-      const Positions at = positions_of(column(0), column(1), column(2), column(3), column(4));
+      const Positions at = positions_of(px.from(first), py.from(first), pz.from(first),
+                                        energy.from(first), origin.from(first));
       const Doubles pt = sqrt(at.pt_squared), weight = weight_of(pt, recombination_.algorithm);
       // Momenta that cancel leave no direction to speak of.
       const unsigned lost = ~lane_bits((abs(at.rapidity) < kMostRapidity) & (pt > 1e-125));
@@ -264,12 +281,11 @@ class Rounds {
 
   // One entry per problem.
   Scan scans_[kBatch];
-  alignas(64) double weight_[kBatch] = {}, rank_[kBatch] = {};  // of the cursor
+  Lanes weights_, ranks_;  // of the cursor
   double reach_[kBatch];
   alignas(64) double key_[kBatch], partner_[kBatch];  // what the cursor found
   alignas(64) double least_[kBatch];                  // the least of all keys
-  alignas(64) double guard_[kBatch];         // after a step: what the other keys must exceed
-  alignas(64) double sums_[5][kBatch] = {};  // four-momenta and φ origins of the new nodes
+  alignas(64) double guard_[kBatch];  // after a step: what the other keys must exceed
 
   Problem* problems_;
   Recombination recombination_;
