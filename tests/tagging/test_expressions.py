@@ -100,3 +100,16 @@ def test_it_travels_in_settings_and_to_workers():
     assert pickle.loads(pickle.dumps(cut.where)) == cut.where
     with pytest.raises(ValueError, match=r"where: .*must be text"):
         Cut.parse({"where": 3})
+
+
+def test_event_numbers_are_exact_in_all_64_bits():
+    columns = {"event": np.array([2**63 + 1, 2**63 + 2, 5], np.uint64)}
+    for text, expected in [
+        ("event % 2 == 1", [True, False, True]),
+        ("event // 2 % 2 == 1", [False, True, False]),
+        ("bit(event, 63)", [True, True, False]),
+        ("event == 9223372036854775809", [True, False, False]),
+    ]:
+        assert Expression(text).holds(columns).tolist() == expected
+    with pytest.raises(ValueError, match="would be rounded"):
+        Expression("(event + 1) % 2 == 0").holds(columns)

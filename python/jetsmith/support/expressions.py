@@ -13,11 +13,16 @@ from pydantic_core import core_schema
 from jetsmith.support.names import check_name, unknown_name
 
 MAX_CHARACTERS = 10_000
+_LARGEST_EXACT = 2**53
 
 Values = NDArray[Any]
 
 
 def _number(values: Values) -> NDArray[np.float64]:
+    if values.dtype.kind in "iu" and np.any(np.abs(values) > _LARGEST_EXACT):
+        raise ValueError(
+            "integers above 2⁵³ would be rounded; they take only comparisons, %, // and bit(x, n)"
+        )
     return np.asarray(values, dtype=np.float64)
 
 
@@ -28,6 +33,25 @@ def _truth(values: Values) -> Values:
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     # In floating point no operation can overflow silently, raise, or take long.
     return lambda *operands: function(*map(_number, operands))
+
+
+def _dividing(function: np.ufunc) -> Callable[..., Any]:
+    """Integers stay exact under a whole divisor, since event numbers and ids fill 64 bits."""
+
+    def divide(values: Values, divisor: Values) -> Any:
+        is_whole = divisor.ndim == 0 and 1 <= divisor <= 2.0**63 and divisor % 1 == 0
+        if values.dtype.kind in "iu" and is_whole and int(divisor) <= np.iinfo(values.dtype).max:
+            return function(values, int(divisor))
+        return function(_number(values), _number(divisor))
+
+    return divide
+
+
+_floor_divide, _remainder = _dividing(np.floor_divide), _dividing(np.mod)
+
+
+def _bit(number: Values, bit: Values) -> Any:
+    return np.asarray(_floor_divide(number, np.asarray(2 ** _number(bit)))) % 2 == 1
 
 
 def _logical(function: np.ufunc) -> Callable[..., Any]:
@@ -67,7 +91,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "hypot": (_numeric(np.hypot), 2),
     "arctan2": (_numeric(np.arctan2), 2),
     "delta_phi": (_numeric(delta_phi), 2),
-    "bit": (_numeric(lambda number, bit: np.floor(number / 2**bit) % 2 == 1), 2),
+    "bit": (_bit, 2),
     "clip": (_numeric(np.clip), 3),
     "where": (_where, 3),
 }
@@ -77,8 +101,8 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Sub: _numeric(np.subtract),
     ast.Mult: _numeric(np.multiply),
     ast.Div: _numeric(np.divide),
-    ast.FloorDiv: _numeric(np.floor_divide),
-    ast.Mod: _numeric(np.mod),
+    ast.FloorDiv: _floor_divide,
+    ast.Mod: _remainder,
     ast.Pow: _numeric(np.power),
     ast.USub: _numeric(np.negative),
     ast.UAdd: _numeric(np.positive),
@@ -110,7 +134,8 @@ class Expression:
 
     It may hold numbers, names (dotted ones too), ``+ - * / // % **``, comparisons and chains of
     them, ``and or not`` (also as ``&& || !`` or ``& | ~``), and calls of `FUNCTIONS`. Arithmetic
-    is in float64, and an undefined result is NaN, which counts as false.
+    is in float64, and an undefined result is NaN, which counts as false. Comparisons, ``%``, ``//``
+    and ``bit`` are exact on 64-bit integers.
 
     Examples
     --------
@@ -223,13 +248,18 @@ def _postfix(root: ast.expr) -> list[_Operation | str | Values]:
             name = _dotted_name(node)
             steps.append(np.asarray(_CONSTANTS[name]) if name in _CONSTANTS else name)
         elif isinstance(node, ast.Constant) and isinstance(node.value, bool | int | float):
-            value = node.value
-            steps.append(np.asarray(value if isinstance(value, bool) else float(str(value))))
+            steps.append(_literal(node.value))
         else:
             function, operands = _operation(node)
             steps.append(_Operation(function, len(operands)))
             pending.extend(operands)
     return steps[::-1]
+
+
+def _literal(value: float) -> Values:
+    if isinstance(value, int) and _LARGEST_EXACT < value < 2**64:
+        return np.asarray(value, np.uint64)
+    return np.asarray(value if isinstance(value, bool) else float(str(value)))
 
 
 def _dotted_name(node: ast.expr) -> str:
