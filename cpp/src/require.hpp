@@ -14,7 +14,7 @@ inline void require(bool holds, const char* name, const char* expected, double v
 }
 
 inline void require_radius(double radius) {
-  require(radius > 0 && radius <= 1000, "radius", "above 0 and at most 1000", radius);
+  require(radius >= 1e-6 && radius <= 1000, "radius", "from 1e-6 to 1000", radius);
 }
 
 }  // namespace jetsmith

@@ -123,7 +123,7 @@ def test_variants_stand_side_by_side(jets):
         (["tau"], {}, "tau needs n"),
         (["d2", {"name": "d2", "beta": 2}], {}, "give one a label"),
         (["tau1"], {}, "tau1 needs radius="),
-        (["tau1"], {"radius": 0}, "radius must be above 0"),
+        (["tau1"], {"radius": 0}, "radius must be from 1e-6"),
         (["jet_charge"], {}, "field charge or pdg_id"),
     ],
 )

@@ -154,8 +154,9 @@ class Rounds {
     for_each(close & running_, [&](int p) {
       const int rival = tags_.read(scan.least_key[p - first]);
       const Problem& problem = problems_[p];
-      if (problem.cursor_node != tags_.nobody() || problem.nodes[rival].partner != rival)
-        give_up(p);
+      const bool both_to_beam =
+          problem.cursor_node == tags_.nobody() && problem.nodes[rival].partner == rival;
+      if (!both_to_beam) give_up(p);
     });
   }
 
