@@ -1,8 +1,10 @@
 """Splits, stopping, seeds, resuming, files and mistakes."""
 
 import json
+import tomllib
 import tracemalloc
 from importlib.resources import files
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
@@ -14,6 +16,7 @@ import jetsmith as js
 from jetsmith.cli import build_app
 from jetsmith.jets.records import with_info
 from jetsmith.train import Sample, fit
+from jetsmith.train.training_file import TrainingFile
 from toy_flavours import toy_jets
 
 DEMO = str(files("jetsmith") / "data" / "demo.root")
@@ -159,6 +162,22 @@ def test_train_then_run_then_evaluate_on_the_command_line(folder, tmp_path):
     js.run(analysis | {"taggers": {"top": tagger}}, DEMO, tmp_path / "out.root")
     found = js.stats.evaluate(tmp_path / "out.root", "top", signal="contained == 1")
     assert found.curves["top"].auc.value > 0.9
+
+
+def test_the_example_is_a_valid_training_file():
+    path = Path(__file__).parents[2] / "examples" / "train_quark_gluon.toml"
+    assert "particles" in TrainingFile.parse(tomllib.loads(path.read_text())).describe().inputs
+
+
+def test_jets_written_with_corrections_are_refused(tmp_path):
+    scale = {"name": "up", "version": 1, "inputs": [], "data": 1.1}
+    scale["output"] = {"name": "factor", "type": "real"}
+    (tmp_path / "jec.json").write_text(json.dumps({"schema_version": 2, "corrections": [scale]}))
+    corrections = {"jes": {"file": str(tmp_path / "jec.json"), "factor": "up"}}
+    jets = {"radius": 1.0, "min_pt": 30, "constituents": True}
+    js.run({"jets": jets, "corrections": corrections}, DEMO, tmp_path / "jets.root")
+    with pytest.raises(ValueError, match="a tagger sees jets before them"):
+        fit(by_label(tmp_path / "jets.root"))
 
 
 def test_stored_jets_of_other_layouts_train_too(public_data):

@@ -122,6 +122,22 @@ def test_trees_score_nan_features_and_networks_count_them_as_failing(flavours, m
     assert 0.8 < model.roc().signal_efficiency[-1] < 0.99
 
 
+def test_exported_trees_route_infinities_and_unseen_nan_as_lightgbm_does(flavours, tmp_path):
+    def with_flag(jets, values):
+        return ak.with_field(jets, np.resize(values, len(jets)), "flag")
+
+    quarks = with_flag(flavours["quark"], [-np.inf, 0.1, np.inf])
+    for name, values in (("seen", [np.nan, -2, 3]), ("unseen", [-2, 3])):
+        samples = {"a": quarks, "b": with_flag(flavours["gluon"], values)}
+        model = js.train.fit(
+            samples, tmp_path / f"{name}.onnx", model="bdt", features=["flag"], epochs=2
+        )
+        jets = with_flag(quarks, [-np.inf, -1e35, -2, 0, 0.1, 3, np.inf, np.nan])
+        scores = js.Tagger(tmp_path / f"{name}.onnx")(jets).to_numpy()
+        np.testing.assert_allclose(scores, model.predict(jets), atol=1e-5)
+        assert model.roc().auc.value > 0.99
+
+
 def test_an_empty_jet_gets_nan_and_no_jets_get_nothing(models, fresh):
     particles = fresh.constituents[:2]
     scores = models["pfn"].predict(particles[:, :0])

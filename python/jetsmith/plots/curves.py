@@ -17,7 +17,7 @@ _EFFICIENCIES = np.linspace(0.02, 1, 197)
 def roc(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
     """Draw each named curve's background rejection, with a band of one standard deviation."""
     ax = axes_or_new(ax, (5.5, 4.5))
-    sparse = _EFFICIENCIES[::7]
+    sparse = np.linspace(_EFFICIENCIES[0] ** 0.5, 1, 40) ** 2  # each error is a pass over the jets
     for name, curve in curves.items():
         signal, background = _thinned(curve)
         [line] = ax.plot(signal, 1 / background, label=f"{_literal(name)}, AUC {curve.auc}")

@@ -23,6 +23,7 @@ _OWN_KEYS = {
     "pfn": (*_NETWORK, *_SETS, "particle_layers"),
     "transformer": (*_NETWORK, *_SETS, "blocks", "heads", "width"),
 }
+_HUGE = 1e30
 _DIRECTION = ("drapidity", "dphi")
 _SPECIES = ("charge", *(f"is_{kind}" for kind in KINDS))
 
@@ -108,7 +109,7 @@ class TrainSettings(Settings):
         if takes_rows and not features:
             raise ValueError(f'the model {self.model} needs features, such as ["mass", "tau21"]')
         if self.model == "bdt":
-            features = tuple(map(_keeping_nan, features))
+            features = tuple(map(_for_trees, features))
         inputs = self._inputs_from_constituents()
         if features:
             inputs["features"] = {"kind": "jet", "features": features}
@@ -142,5 +143,7 @@ def _set_inputs(collection: str, features: tuple[Any, ...]) -> dict[str, Any]:
     }
 
 
-def _keeping_nan(feature: Feature) -> Feature:
-    return Feature.parse({"missing": "keep"} | feature.model_dump())
+def _for_trees(feature: Feature) -> Feature:
+    """They can split on NaN. Infinities become large numbers, so that thresholds are finite."""
+    defaults = {"missing": "keep", "min": -_HUGE, "max": _HUGE}
+    return Feature.parse(defaults | feature.model_dump(exclude_none=True))

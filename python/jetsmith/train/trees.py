@@ -17,7 +17,7 @@ from jetsmith.train.store import Store
 ROUNDS_PER_EPOCH = 10
 _BAGGED_SHARE = 0.8
 _ROWS_AT_ONCE = 1 << 18
-_ROWS_PER_THREAD = 1 << 15
+_VALUES_PER_THREAD = 1 << 22
 
 
 class _Rows(lightgbm.Sequence):
@@ -43,6 +43,7 @@ class TreeLearner(Learner):
 
     def __init__(self, task: Task) -> None:
         self._task, self._width = task, len(task.objective.outputs)
+        rows, labels = _Rows(task.store, task.training), np.zeros(len(task.training))
         self._options = {
             "objective": "none",
             "num_class": self._width,
@@ -52,12 +53,11 @@ class TreeLearner(Learner):
             "bagging_fraction": _BAGGED_SHARE,
             "bagging_freq": 1,
             "feature_pre_filter": False,
-            "num_threads": _useful(task.threads, len(task.training)),
+            "num_threads": _useful(task.threads, len(rows) * len(rows[0])),
             "deterministic": True,
             "force_col_wise": True,
             "verbosity": -1,
         }
-        rows, labels = _Rows(task.store, task.training), np.zeros(len(task.training))
         self._data = lightgbm.Dataset([rows], labels, params=self._options).construct()
         if not any(map(self._data.feature_num_bin, range(self._data.num_feature()))):
             raise ValueError("every feature is constant, so there is nothing to split on")
@@ -183,9 +183,9 @@ def _branch(node: dict[str, Any], left: int) -> dict[str, Any]:
     }
 
 
-def _useful(threads: int, rows: int) -> int:
-    """On few rows, LightGBM's threads spend their time waiting for each other."""
-    return min(threads, 1 + rows // _ROWS_PER_THREAD)
+def _useful(threads: int, values: int) -> int:
+    """On a busy machine, LightGBM's threads can wait for each other longer than a tree takes."""
+    return min(threads, 1 + values // _VALUES_PER_THREAD)
 
 
 def _boosters(texts: Arrays) -> Iterator[lightgbm.Booster]:
@@ -199,7 +199,7 @@ def _summed(
     parts = []
     for part in np.array_split(chosen, len(chosen) // _ROWS_AT_ONCE + 1):
         rows = store.tensors(part)["features"]
-        options: dict[str, Any] = {"raw_score": True, "num_threads": _useful(threads, len(rows))}
+        options: dict[str, Any] = {"raw_score": True, "num_threads": _useful(threads, rows.size)}
         each = (np.asarray(booster.predict(rows, **options)) for booster in boosters)
         parts.append(np.reshape(sum(each), (len(part), -1)))
     return np.concatenate(parts)
