@@ -154,6 +154,24 @@ def test_extra_fields_are_carried_and_never_coordinates():
         js.cluster(ak.without_field(particles, "mass"), radius=0.4)
 
 
+def test_a_record_of_lists_is_zipped(lists):
+    branches = ak.Array({name: lists[name] for name in lists.fields} | {"run": ak.num(lists)})
+    assert same(js.trim(branches[2:9]).constituents.pdg_id, js.trim(lists[2:9]).constituents.pdg_id)
+    table = np.ones((3, 4), [(name, float) for name in ("pt", "eta", "phi", "mass")])
+    assert js.observe(table, "multiplicity").multiplicity.to_list() == [4, 4, 4]
+
+
+def test_concatenated_kinds_of_particles():
+    tracks, towers = particles_of([[3.0], []], charge=1), particles_of([[4.0], [5.0]])
+    jets = js.cluster(ak.concatenate([tracks, towers], axis=1), radius=0.4)
+    assert jets.constituents.charge.to_list() == [[[1, None]], [[None]]]
+    with pytest.raises(ValueError, match="some are missing"):
+        js.observe(jets, "charged_multiplicity")
+    cartesian = ak.zip({"px": [[1.0], []], "py": 0.0, "pz": 0.0, "E": 1.0})
+    with pytest.raises(TypeError, match="same momentum fields"):
+        js.cluster(ak.concatenate([tracks, cartesian], axis=1), radius=0.4)
+
+
 def test_integer_and_mixed_columns():
     particles = particles_of([[3, 4]], np.float32(0), 0, 0)
     assert js.cluster(particles, radius=1).pt.to_list() == [[7.0]]
@@ -163,7 +181,6 @@ def test_integer_and_mixed_columns():
     ("array", "message"),
     [
         ([[1.0, 2.0]], "lists of particle records"),
-        ({"pt": [[1.0]], "eta": [[1.0]], "phi": [[1.0]], "mass": [[1.0]]}, "ak.zip its fields"),
         ([{"particles": [{"pt": 1.0}]}], "pass events.particles"),
         ([[{"pt": "a", "eta": 0, "phi": 0, "mass": 0}]], "one real number"),
     ],

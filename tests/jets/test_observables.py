@@ -120,6 +120,7 @@ def test_variants_stand_side_by_side(jets):
         ([{"name": "d2", "bet": 2}], {}, "did you mean 'beta'"),
         (["d2"], {"beta": -1}, "beta"),
         (["d2"], {"axes": "kt"}, "none of these observables has the option axes"),
+        (["mass"], {}, "a field of the jets"),
         (["tau"], {}, "tau needs n"),
         (["d2", {"name": "d2", "beta": 2}], {}, "give one a label"),
         (["tau1"], {}, "tau1 needs radius="),

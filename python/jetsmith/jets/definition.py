@@ -30,7 +30,7 @@ class JetInfo:
         chosen = self.radius if radius is None else radius
         if chosen is None:
             raise ValueError(f"{needed_for} needs radius=: these jets do not carry their own")
-        return chosen
+        return float(chosen)
 
 
 def read_info(jets_or_particles: Any) -> JetInfo:

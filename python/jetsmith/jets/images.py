@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Discriminator, Field, Tag
+from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from jetsmith import _core
 from jetsmith.jets.kinds import (
@@ -24,6 +24,7 @@ Channel = Annotated[
     Annotated[_ChannelName, Tag("kind")] | Annotated[tuple[int, ...], Tag("codes")],
     Discriminator(lambda given: "kind" if isinstance(given, str) else "codes"),
 ]
+_OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 _Center = one_of("center", _core.ImageCenter.__members__, true="centroid", false="axis")
 _Norm = one_of("normalize", _core.ImageNorm.__members__, true="sum", false="none")
 
@@ -33,7 +34,9 @@ class ImageSettings(Settings):
 
     pixels: int = Field(33, ge=1, le=1024)
     width: float | None = Field(None, gt=0)
-    channels: tuple[Channel, ...] = Field(("all",), min_length=1, max_length=32)
+    channels: Annotated[tuple[Channel, ...], _OneOrMore] = Field(
+        ("all",), min_length=1, max_length=32
+    )
     center: Annotated[str, _Center] = "centroid"
     rotate: bool = False
     flip: bool = False
@@ -76,6 +79,8 @@ class ImageSettings(Settings):
 
         def bits(codes: NDArray[Any], charges: NDArray[Any] | None = None) -> NDArray[np.uint32]:
             charges = charge_of(codes) if charges is None else charges
+            if np.isnan(charges).any():
+                raise ValueError("channels need every particle's charge, but some are missing")
             kinds = particle_kind(codes, charges)
             packed = np.zeros(len(codes), np.uint32)
             for bit, channel in enumerate(self.channels):

@@ -120,6 +120,8 @@ def flatten(array: Any) -> ParticleLists:
     Missing particles are dropped. Missing lists are left out, and `nesting` puts them back.
     """
     items, nesting = unnest(array, _is_jets_or_lists)
+    if items.is_record and not _is_jets(items) and (zipped := _zipped(items)) is not None:
+        return flatten(nesting.restore(zipped))
     jets = items if _is_jets(items) else None
     if jets is not None:
         items, missing = unnest(jets.content("constituents"), _is_jets_or_lists)
@@ -128,8 +130,8 @@ def flatten(array: Any) -> ParticleLists:
             jets = ak.Array(jets)[~ak.is_none(jets.content("constituents"))].layout
             jets = unnest(jets, _is_jets)[0]
     lists = _open(items, nesting, jets, array)
-    if items.is_list and items.content.is_option:
-        lists = lists.keep(lists.rows >= 0)
+    if lists.index is not None and lists.index.min(initial=0) < 0:
+        lists = lists.keep(lists.index >= 0)
     return _without_missing_momenta(lists)
 
 
@@ -145,6 +147,8 @@ def _open(items: Content, nesting: Nesting, jets: RecordArray | None, array: Any
         nesting = Nesting(single=True)
     offsets, content = open_lists(items)
     index = None
+    if content.is_union:
+        content = _merged(content)
     if content.is_option:
         content = content.to_IndexedOptionArray64()
     if content.is_indexed:
@@ -179,8 +183,6 @@ def _is_jets(layout: Content) -> bool:
 
 def _is_jets_or_lists(layout: Content) -> bool:
     if not layout.is_list:
-        if layout.is_record and not _is_jets(layout):
-            _refuse_record_of_lists(layout)
         return _is_jets(layout)
     inner = layout.content
     while inner.is_option or inner.is_indexed:
@@ -192,8 +194,25 @@ def _is_innermost(layout: Content) -> bool:
     return bool(layout.is_list and layout.purelist_depth == 2)
 
 
-def _refuse_record_of_lists(records: RecordArray) -> None:
+def _zipped(records: RecordArray) -> Content | None:
+    """Lists of particles from a record of lists, as uproot gives; None for plain particles."""
     if "particles" in records.fields:
         raise TypeError("these are events; pass events.particles, or jets made from them")
-    if records.content(find_coordinates(records.fields).fields[0]).purelist_depth > 1:
-        raise TypeError("this is a record of lists; ak.zip its fields into lists of particles")
+    depth = records.content(find_coordinates(records.fields).fields[0]).purelist_depth
+    if depth == 1:
+        return None
+    columns = zip(records.fields, records.contents, strict=True)
+    lists = {name: c[: len(records)] for name, c in columns if c.purelist_depth == depth}
+    return ak.zip(lists, highlevel=False)
+
+
+def _merged(union: Content) -> Content:
+    """One record type for concatenated kinds of particles; a field that one lacks is missing."""
+    kinds = [
+        _as_records(unnest(kind, lambda layout: layout.is_record)[0]) for kind in union.contents
+    ]
+    spellings = {find_coordinates(kind.fields).fields for kind in kinds}
+    if len(spellings) > 1:
+        listed = " and ".join(sorted(f"({', '.join(fields)})" for fields in spellings))
+        raise TypeError(f"these particles mix {listed}; give them the same momentum fields")
+    return ak.merge_union_of_records(union, axis=0, highlevel=False)

@@ -34,6 +34,7 @@ _NUMBERED = {
     **{f"sqrt_d{n}{n + 1}": ("sqrt_d", n) for n in range(1, 9)},
 }
 NAMES = (*CATALOGUE, *_NUMBERED)
+_JET_FIELDS = ("pt", "eta", "rapidity", "phi", "mass", "zg", "rg", "area")
 _OPTIONS = ("n", "beta", "kappa", "axes")
 _DEFAULT_KAPPA = {"jet_charge": 0.5}
 
@@ -51,7 +52,11 @@ class Observable(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
+        if not isinstance(given, str):
+            return given
+        if given in _JET_FIELDS:
+            raise ValueError(f"{given} is a field of the jets themselves; leave it out here")
+        return {"name": given}
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
@@ -168,7 +173,10 @@ def _resolve(
 
 def _charges(lists: ParticleLists, *, needed_for: str) -> NDArray[Any]:
     if field := find_field(CHARGE_FIELDS, lists.records.fields):
-        return lists.column(field)
+        charges = lists.column(field)
+        if lists.records.content(field).is_option and np.isnan(charges[lists.rows]).any():
+            raise ValueError(f"{needed_for} needs every particle's charge, but some are missing")
+        return charges
     if field := find_field(CODE_FIELDS, lists.records.fields):
         return lists.derived_column(charge_of, field)
     if not len(lists.records):
