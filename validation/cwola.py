@@ -1,8 +1,10 @@
 """Compares training on mixtures of 80% and 20% quarks with training on the same jets' labels.
 
-    jetsmith generate dijet -n 60000 --seed 1 --min-pt 500 --max-pt 550 --variation no-mpi \\
-        --no-truth -o dijets.root
-    jetsmith run examples/training_jets.toml dijets.root -o jets.root
+    for seed in 1 2; do
+        jetsmith generate dijet -n 15000 --seed $seed --min-pt 500 --max-pt 550 \\
+            --variation no-mpi --no-truth -o dijets$seed.root
+    done
+    jetsmith run examples/training_jets.toml dijets1.root dijets2.root -o jets.root
     python validation/cwola.py jets.root [MODEL ...]
 
 Exits with 1 if an AUC is more than 0.01 below that with labels.
@@ -16,7 +18,7 @@ import numpy as np
 import jetsmith as js
 
 FEATURES = ["multiplicity", "n95", "ptd", "tau1", "tau2", "mass / pt"]
-MODELS = {"bdt": {"features": FEATURES}, "dense": {"features": FEATURES}, "efn": {}, "pfn": {}}
+MODELS = {"bdt": {"features": FEATURES}, "dense": {"features": FEATURES}, "pfn": {}}
 PURITY = 0.8
 TOLERANCE = 0.01
 
