@@ -8,6 +8,8 @@ import pytest
 from scipy.stats import kstest
 
 import jetsmith as js
+from jetsmith.io import EventWriter
+from jetsmith.io.truth import visible_particles
 from jetsmith.sim import Detector, DetectorSettings, calibrate, ghost_associate, strange
 from sim.guns import PERFECT, decay, events_of, particle, values
 
@@ -67,6 +69,12 @@ def test_levels_stay_side_by_side_and_objects_link_to_their_truth(tops, seen):
     assert ak.all(tops.truth.pdg_id[seen.v0s.truth_index] == seen.v0s.pdg_id)
 
 
+def test_a_second_detector_leaves_nothing_of_the_first(tops, seen):
+    again, fresh = (js.simulate(e[:3], card="atlas", outputs="tracks") for e in (seen, tops))
+    assert "v0s" not in again.fields
+    assert ak.array_equal(again, fresh, equal_nan=True)
+
+
 def test_objects_tell_nothing_by_their_species_or_their_order(seen):
     assert set(values(abs(seen.particles.pdg_id))) == {11, 13, 22, 130, 211}
     assert len(set(values(seen.particles.mass))) == 4
@@ -116,6 +124,24 @@ def test_pileup_has_the_chosen_mean_and_loses_its_tracks(minimum_bias_file):
     assert same(*(e.particles[e.particles.charge == 0] for e in (kept, cleaned)))
     assert same(cleaned.tracks[cleaned.tracks.truth_index == 0], js.simulate(events).tracks)
     assert cleaned.met_pt.to_numpy() == pytest.approx(kept.met_pt.to_numpy())
+
+
+def test_pileup_loses_the_vertex_that_its_generator_gave_it(tmp_path):
+    def overlaid(at):
+        path = tmp_path / f"{at[2]}.parquet"
+        rows = [particle(21, 5, at=at, status=23), particle(211, 5, at=at, mother=0)]
+        with EventWriter(path) as writer:
+            pool = ak.from_regular(events_of(rows), axis=None)
+            writer.write(ak.with_field(pool, visible_particles(pool.truth), "particles"))
+            writer.finish({})
+        card = PERFECT | {"pileup": {"remove_tracks": False}}
+        empty = events_of([particle(12, 1)], 20)
+        return js.simulate(empty, card=card, pileup=3, pileup_file=path).tracks
+
+    centered, shifted = overlaid((0, 0, 0)), overlaid((0.5, 0, 80))
+    assert ak.sum(ak.num(centered)) > 30
+    for name in ("d0", "dz"):
+        assert values(shifted[name]) == pytest.approx(values(centered[name]), abs=1e-4)
 
 
 def test_impact_parameters_count_from_the_hard_vertex():

@@ -18,6 +18,7 @@ void Collision::load(const Truth& truth, std::size_t event, const Placement& pla
   event_ = event;
   begin_ = truth.offsets[event];
   placement_ = placement;
+  offset_ = {};
   const std::int64_t rows = truth.offsets[event + 1] - truth.offsets[event];
   if (rows > kMaxParticles) {
     throw std::invalid_argument("a generator record has " + std::to_string(rows) +
@@ -48,6 +49,11 @@ Vector Collision::primary_vertex() const {
     if (std::isfinite(vertex(row).length())) return vertex(row);
   }
   return {};
+}
+
+void Collision::move_to(const Vector& target) {
+  offset_ = {};
+  offset_ = primary_vertex() - target;
 }
 
 bool Collision::stayed_inside(int row, const Cylinder& cylinder) const {

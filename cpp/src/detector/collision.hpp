@@ -15,9 +15,9 @@ inline constexpr int kElectron = 11, kMuon = 13, kPhoton = 22, kNeutralPion = 11
 
 inline constexpr int kStable = 1, kDecayed = 2;
 
-/// A pile-up collision is turned about the beam, perhaps mirrored in z, and moved along z.
+/// A pile-up collision is turned about the beam, perhaps mirrored in z, and moved.
 struct Placement {
-  double cos_turn = 1, sin_turn = 0, mirror = 1, z = 0;
+  double cos_turn = 1, sin_turn = 0, mirror = 1;
 };
 
 /// Rows count from the start of the event.
@@ -25,6 +25,9 @@ class Collision {
  public:
   /// Links mothers to children, and throws BadRecord for a row that makes no sense.
   void load(const Truth& truth, std::size_t event, const Placement& placement = {});
+
+  /// Puts the primary vertex at `target`, wherever the generator had it.
+  void move_to(const Vector& target);
 
   [[nodiscard]] int size() const { return static_cast<int>(first_child_.size()); }
   [[nodiscard]] int code(int row) const { return truth_->pdg_id[begin_ + row]; }
@@ -38,11 +41,11 @@ class Collision {
 
   [[nodiscard]] Vector momentum(int row) const {
     const std::size_t at = begin_ + row;
-    return placed({truth_->px[at], truth_->py[at], truth_->pz[at]}, 0);
+    return placed({truth_->px[at], truth_->py[at], truth_->pz[at]});
   }
   [[nodiscard]] Vector vertex(int row) const {
     const std::size_t at = begin_ + row;
-    return placed({truth_->vx[at], truth_->vy[at], truth_->vz[at]}, placement_.z);
+    return placed({truth_->vx[at], truth_->vy[at], truth_->vz[at]}) - offset_;
   }
 
   /// Where the first parton was made; the origin in a record without partons.
@@ -55,14 +58,15 @@ class Collision {
   void check_decays(const Cylinder& tracker) const;
 
  private:
-  [[nodiscard]] Vector placed(const Vector& v, double shift) const {
+  [[nodiscard]] Vector placed(const Vector& v) const {
     return {v.x * placement_.cos_turn - v.y * placement_.sin_turn,
-            v.x * placement_.sin_turn + v.y * placement_.cos_turn, v.z * placement_.mirror + shift};
+            v.x * placement_.sin_turn + v.y * placement_.cos_turn, v.z * placement_.mirror};
   }
 
   const Truth* truth_ = nullptr;
   std::size_t event_ = 0, begin_ = 0;
   Placement placement_;
+  Vector offset_;
   std::vector<int> first_child_, next_sibling_;
 };
 

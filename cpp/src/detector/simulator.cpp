@@ -97,7 +97,8 @@ int Simulator::overlay_pileup(const Random& event, std::vector<V0>& v0s) {
     const double turn = 2 * kPi * random.uniform();
     const double mirror = random.uniform() < 0.5 ? 1 : -1;
     const double z = pileup.z_spread * random.normal();
-    collision_.load(minimum_bias_, pick, {std::cos(turn), std::sin(turn), mirror, z});
+    collision_.load(minimum_bias_, pick, {std::cos(turn), std::sin(turn), mirror});
+    collision_.move_to({primary_vertex_.x, primary_vertex_.y, z});
     const bool is_resolved = std::abs(z - primary_vertex_.z) > pileup.z_resolution;
     add_collision(
         pileup.remove_tracks && is_resolved ? Origin::removable_pileup : Origin::near_pileup,

@@ -123,6 +123,7 @@ class Detector:
     ) -> ak.Array:
         """Replace the events' `particles`, and add those of `DETECTOR_OUTPUTS` that are wanted."""
         wanted = DETECTOR_OUTPUTS if wanted is None else wanted
+        wanted = [wanted] if isinstance(wanted, str) else wanted
         for name in wanted:
             check_name("detector output", name, DETECTOR_OUTPUTS)
         if not {"truth", "particles"} & set(ak.fields(events)):
@@ -131,7 +132,9 @@ class Detector:
             )
         records, nesting = unnest(events, lambda layout: bool(layout.is_record))
         flat = ak.Array(records, behavior=VECTOR_BEHAVIOR)
-        fields = {name: records.content(name) for name in records.fields}
+        # What an earlier detector added would not match the new particles.
+        kept = [name for name in records.fields if name not in DETECTOR_OUTPUTS]
+        fields = {name: records.content(name) for name in kept}
         if "particles" in fields and read_info(flat["particles"]).inputs in (None, "generator"):
             fields["generator_particles"] = fields["particles"]
         fields |= self._measure(flat, wanted, threads)

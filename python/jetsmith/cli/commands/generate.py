@@ -66,7 +66,7 @@ def command(
     beams = {"collision_energy": collision_energy, "tune": tune, "variation": variation}
     sample = Sample.of(process, seed=seed, **bounds, **model, **beams)
     extras = {"pileup": pileup, "pileup_file": pileup_file, "identification": identification}
-    simulation = _load_detector(detector, seed, extras)
+    simulation = _load_detector(detector, seed, collision_energy, extras)
     job = GenerateJob(sample, events, detector=simulation, truth=truth, compact=compact)
     cores: dict[str, Any] = {"threads": threads, "workers": workers, "scheduler": scheduler}
     with progress_bar() as progress:
@@ -74,11 +74,13 @@ def command(
     typer.echo(summary if shard else f"Wrote {output}: {summary}")
 
 
-def _load_detector(card: str | None, seed: int, extras: dict[str, Any]) -> Any:
+def _load_detector(card: str | None, seed: int, energy: Number, extras: dict[str, Any]) -> Any:
     from jetsmith.sim import Detector, DetectorSettings
 
     if card is not None:
-        settings = DetectorSettings.parse({"card": card, "seed": seed, **extras})
+        # Pile-up comes from the same beams as the hard collision.
+        tables = {"base": card, "pileup": {"collision_energy": energy}} if energy else card
+        settings = DetectorSettings.parse({"card": tables, "seed": seed, **extras})
         return Detector(settings.relative_to(Path.cwd()))  # workers may run in another folder
     for name, value in extras.items():
         if value is not None:
