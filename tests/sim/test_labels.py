@@ -4,6 +4,7 @@ import pytest
 
 import jetsmith as js
 from jetsmith.sim.labels import contains, label_jets
+from sim.guns import events_of, particle
 
 
 def distance(first, second):
@@ -52,6 +53,25 @@ def test_labels_across_the_seam_with_missing_jets_and_without_decays():
     )
     labels = label_jets(jets, ak.zip({"partons": partons}, depth_limit=1), radius=0.4)
     assert labels.to_list() == [[{"parton": 3}, None, {"parton": 0}], None, []]
+
+
+def test_the_truth_record_gives_the_same_labels_as_the_decays(tops):
+    mixed = js.generate("ttbar", 40, min_pt=600, variation="no-mpi")
+    for events in (tops, mixed, tops[:0]):
+        jets = js.cluster(events.particles, radius=1.0, min_pt=200)
+        assert ak.array_equal(
+            label_jets(jets, events[["partons", "truth"]]), label_jets(jets, events)
+        )
+
+
+def test_a_record_with_a_loop_or_with_pieces_missing():
+    jets = ak.zip({"eta": [[0.0]], "phi": 0.0, "pdg_id": 6})
+    rows = [particle(6, 9, status=22, mother=1), particle(24, 9, status=22, mother=0)]
+    rows += [particle(21, 9, status=51, mother=2), particle(1, 9, status=23, mother=2)]
+    events = ak.with_field(events_of(rows), jets, "partons")
+    assert label_jets(jets, events, radius=1).to_list() == [[{"parton": 6, "contained": 0}]]
+    with pytest.raises(ValueError, match="must come whole"):
+        label_jets(jets, ak.with_field(events, events.truth[:, :1], "truth"), radius=1)
 
 
 def test_labelling_needs_a_radius_and_matching_events(tops):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.jets.definition import read_info
+from jetsmith.sim.decays import decays_in
 from jetsmith.sim.table import Table, pairs, smallest_of_each
 
 FIELDS = ("partons", "decays")
@@ -26,7 +27,7 @@ def label_jets(jets: ak.Array, events: ak.Array, *, radius: float | None = None)
     jets
         A list of jets for each event.
     events
-        Generated events, or anything with their `partons` and perhaps `decays`.
+        Generated events, or anything with their `partons` and perhaps `decays` or `truth`.
     radius
         By default the jets' own.
 
@@ -36,7 +37,8 @@ def label_jets(jets: ak.Array, events: ak.Array, *, radius: float | None = None)
         Records shaped like `jets`. `parton` is the PDG code of the top quark or boson that the jet
         contains, else that of the nearest hard parton within `radius`, else 0. `contained` is 1 if
         a top quark or boson of the hard process decays to quarks, and it and all of them lie within
-        0.75 `radius` of the jet in (η, φ); it is left out if the events have no `decays`.
+        0.75 `radius` of the jet in (η, φ); it is left out if the events have neither `decays`
+        nor `truth`.
 
     Examples
     --------
@@ -57,9 +59,13 @@ def label_jets(jets: ak.Array, events: ak.Array, *, radius: float | None = None)
     nearest = smallest_of_each(jet, distance[near])
     codes = np.zeros(table.size, np.int32)
     codes[jet[nearest]] = partons["pdg_id"][parton[nearest]]
-    if "decays" not in events.fields:
+    if "decays" in events.fields:
+        decays = events["decays"]
+    elif "truth" in events.fields and "mother" in events["truth"].fields:
+        decays = decays_in(events["truth"])
+    else:
         return table.like({"parton": codes})
-    inside = _contained_codes(table, Table(events["decays"]), radius, None)
+    inside = _contained_codes(table, Table(decays), radius, None)
     codes = np.where(inside != 0, inside, codes)
     return table.like({"parton": codes, "contained": (inside != 0).astype(np.int32)})
 

@@ -7,18 +7,17 @@ import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.io.truth import DECAYED, GENERATOR, STABLE
+from jetsmith.io.truth import DECAYED, GENERATOR, STABLE, is_hard
 from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.jets.records import momentum_records
+from jetsmith.sim.decays import Flags, group_decays, nearest_ancestor
+from jetsmith.sim.table import Rows
 
 Columns = dict[str, NDArray[Any]]
-Flags = NDArray[np.bool_]
-Rows = NDArray[np.int64]
 Parton = tuple[float, float, float, float, int]  # pT, η, φ, mass and PDG code
 
-_RESONANCES = (6, 23, 24, 25)
 # Pythia's statuses. Up to `_BEAM` are the whole system and the beams.
-_BEAM, _HARD_INCOMING, _HARD_INTERMEDIATE, _HARD_OUTGOING, _DECAY_PRODUCT = 13, 21, 22, 23, 91
+_BEAM, _DECAY_PRODUCT = 13, 91
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,7 @@ class _History:
         # Each event starts with an entry for the whole system, which stands for "no link".
         self._first = np.repeat(self._offsets[:-1], np.diff(self._offsets))
         self._mother = self._first + self._columns["mother1"]
+        self._link = np.where(self._mother == self._first, -1, self._mother)
         self._daughter = self._first + self._columns["daughter1"]
         self._code = self._columns["id"]
         self._status = np.abs(self._columns["status"])
@@ -78,18 +78,17 @@ class _History:
         decayed = self._is_hadronic & (_is_hadron(self._code) | (np.abs(self._code) == 15))
         decayed |= self._status[self._daughter] // 10 == _DECAY_PRODUCT // 10
         decayed &= ~self._final
-        is_hard = np.isin(self._status, (_HARD_INTERMEDIATE, _HARD_OUTGOING))
-        kept = self._final | decayed | is_hard
+        kept = self._final | decayed | is_hard(self._status)
         rows = np.flatnonzero(kept)
         place = np.cumsum(kept) - 1
         place -= place[self._first] + 1
-        mother = self._nearest_ancestor(rows, kept)
+        mother = nearest_ancestor(rows, self._link, kept)
         fields = {name: self._columns[name][rows] for name in ("px", "py", "pz")}
         fields |= {"energy": self._columns["e"][rows], "mass": self._columns["m"][rows]}
         fields |= {"pdg_id": self._code[rows], "charge": self._charge[rows]}
         status = np.where(self._final, STABLE, np.where(decayed, DECAYED, self._status))
         fields["status"] = status[rows].astype(np.int32)
-        fields["mother"] = np.where(kept[mother], place[mother], -1).astype(np.int32)
+        fields["mother"] = np.where(mother >= 0, place[mother], -1).astype(np.int32)
         fields |= {name: self._columns[name][rows] for name in ("vx", "vy", "vz", "vt")}
         return self._lists(rows, make_records(fields, len(rows)))
 
@@ -100,31 +99,9 @@ class _History:
         return self._momenta(np.flatnonzero(wanted & self._has_pt()))
 
     def decays(self) -> ak.contents.Content:
-        """Groups of a top quark or boson as it decays, and the partons and leptons it ends in.
-
-        A group is `primary` unless it comes from another one, as the W of a top quark does.
-        """
-        is_heavy = np.isin(np.abs(self._code), _RESONANCES) & (self._status != _HARD_INCOMING)
-        is_product = np.isin(self._status, (_HARD_INTERMEDIATE, _HARD_OUTGOING))
-        parents = np.flatnonzero(is_heavy & is_product[self._daughter] & ~self._final)
-        is_parent = np.zeros_like(is_heavy)
-        is_parent[parents] = True
-        ends = np.flatnonzero((self._status == _HARD_OUTGOING) & ~is_heavy)
-        rows, roots = [parents], [parents]
-        ancestors = ends
-        while len(ends):  # a top quark also ends in the products of its W boson
-            ancestors = self._nearest_ancestor(ancestors, is_parent)
-            found = is_parent[ancestors]
-            ends, ancestors = ends[found], ancestors[found]
-            rows.append(ends)
-            roots.append(ancestors)
-        root = np.concatenate(roots)
-        order = np.argsort(root, kind="stable")
-        root = root[order]
-        group = np.searchsorted(parents, root) - np.searchsorted(parents, self._first[root])
-        primary = ~is_parent[self._nearest_ancestor(root, is_parent)]
-        ordered = np.concatenate(rows)[order]
-        return self._momenta(ordered, group=group.astype(np.int32), primary=primary)
+        """Groups of a top quark or boson as it decays, and the partons and leptons it ends in."""
+        rows, fields = group_decays(self._code, self._link, is_hard(self._status), self._offsets)
+        return self._momenta(rows, **fields)
 
     def _is_hadron_or_tau_product(self) -> Flags:
         is_tau_product = (np.abs(self._code[self._mother]) == 15) & (self._status >= _DECAY_PRODUCT)
@@ -139,16 +116,6 @@ class _History:
         while not np.array_equal(grown := flags | flags[self._mother], flags):
             flags = grown
         return flags
-
-    def _nearest_ancestor(self, rows: Rows, wanted: Flags) -> Rows:
-        """Where a row has no wanted ancestor, the first entry of its event."""
-        ancestors: Rows = self._mother[rows]
-        pending = np.arange(len(rows))
-        while len(pending):
-            current = ancestors[pending]
-            pending = pending[~wanted[current] & (current != self._first[current])]
-            ancestors[pending] = self._mother[ancestors[pending]]
-        return ancestors
 
     def _momenta(self, rows: Rows, **extra: NDArray[Any]) -> ak.contents.Content:
         px, py, pz, mass = (self._columns[name][rows] for name in ("px", "py", "pz", "m"))
