@@ -47,6 +47,14 @@ def test_shards_with_a_detector_merge_into_what_python_gives(tmp_path, tops):
     assert provenance["detector"]["card"]["solenoid"]["field"] == 3.8
 
 
+def test_pileup_has_the_collision_energy_of_the_sample(tmp_path):
+    output = tmp_path / "events.root"
+    options = ["--collision-energy", 14000, "--detector", "atlas", "--threads", 1]
+    assert jetsmith("generate", *TOPS, "-n", 1, "-o", output, *options).exit_code == 0
+    card = read_provenance(output)["detector"]["card"]
+    assert (card["pileup"]["collision_energy"], card["solenoid"]["field"]) == (14000, 2)
+
+
 def test_a_file_of_no_events_and_an_existing_file(tmp_path):
     output = tmp_path / "none.parquet"
     assert jetsmith("generate", *TOPS, "-n", 0, "-o", output, "--threads", 1).exit_code == 0
@@ -113,6 +121,7 @@ def test_an_analysis_takes_a_hepmc_file_through_its_detector(hepmc_file, tmp_pat
     jets = js.select(calibrate(js.cluster(events.particles, radius=1.0), card="atlas"), min_pt=100)
     written = ak.from_parquet(tmp_path / "jets.parquet")
     assert written.pt.to_numpy() == pytest.approx(ak.flatten(jets.pt).to_numpy(), rel=1e-6)
+    assert 20 < ak.sum(written.contained) <= 40
 
 
 def test_public_files_go_through_or_say_why_not(public_data):

@@ -96,6 +96,19 @@ def test_z_samples_fill_the_central_window_evenly(process, flavor):
     assert np.median((partons[:, 0] + partons[:, 1]).mass) == pytest.approx(91.19, abs=0.5)
 
 
+def test_qcd_samples_are_quark_pairs_and_include_t_channel_scattering():
+    codes = js.generate("qcd-dd", 30, **HARD_ONLY).partons.pdg_id
+    assert ak.sort(codes).to_list() == [[-1, 1]] * 30
+
+    def mean_gap(*commands):
+        commands = [*HARD_ONLY["commands"], *commands]
+        eta = js.generate("qcd-dd", 200, max_abs_eta=9, commands=commands).partons.eta
+        return ak.mean(abs(eta[:, 0] - eta[:, 1]))
+
+    # The t channel scatters forwards.
+    assert mean_gap() > mean_gap("HardQCD:qq2qq = off") + 0.3
+
+
 def test_weights_turn_a_flat_spectrum_into_the_true_one():
     bounds = {"min_pt": 300, "max_pt": 600, **HARD_ONLY}
     flat, true = (js.generate("dijet", 1000, flat_pt=f, **bounds) for f in (True, False))
@@ -151,6 +164,9 @@ def test_a_command_file_means_the_same_however_it_is_saved(tmp_path):
         ("dijet", {"commands": ["PhaseSpace:pTHatMin = 80,5"]}, "needs a number"),
         ("dijet", {"commands": ["HardQCD:all = off"]}, "(?s)could not start.*no process"),
         ("dijet", {"commands": ["Beams:frameType = 4"]}, "Les Houches"),
+        ("dijet", {"commands": ["ProcessLevel:all = off"]}, "no events to make"),
+        ("z-ss", {"commands": ["Beams:idB = -2212"]}, "other than two protons"),
+        ("svj", {"mass": 10}, "60 GeV or more"),
     ],
 )
 def test_mistakes_are_named(process, options, message, capfd):

@@ -99,6 +99,8 @@ class Generator:
                 "Les Houches input is not supported: shower it with Pythia itself, "
                 "and give jetsmith the HepMC file"
             )
+        if not pythia.flag("ProcessLevel:all"):
+            raise ValueError("ProcessLevel:all = off leaves Pythia no events to make")
         # Initialisation draws random numbers too; a command file must not tie them to the clock.
         pythia.readString("Random:setSeed = off")
         if not self._talkative:

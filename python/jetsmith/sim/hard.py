@@ -9,6 +9,7 @@ from jetsmith.sim.sample import Sample
 # Narrower windows in η are filled by moving the events found in this one.
 WIDE_ETA = 0.5
 _MOST_VETOES = 300_000
+_PROTON = 2212
 _FIRST_INCOMING, _FIRST_OUTGOING = 3, 5  # places in Pythia's record of the hard process
 
 
@@ -53,9 +54,11 @@ class Cuts:
 
     def _accepts(self, process: Any) -> bool:
         flavor = self._sample.definition.flavor
-        for place in outgoing(process):
-            parton = process[place]
-            if abs(parton.eta()) > self._max_eta or flavor not in (None, parton.idAbs()):
+        partons = [process[place] for place in outgoing(process)]
+        if flavor is not None and {parton.id() for parton in partons} != {flavor, -flavor}:
+            return False
+        for parton in partons:
+            if abs(parton.eta()) > self._max_eta:
                 return False
             if not (self._is_moved or self._sample.allows_pt(parton.pT())):
                 return False
@@ -71,11 +74,16 @@ def make_central_source(module: Any, sample: Sample, wide: Any) -> Any:
     `wide` is a Pythia that makes hard processes within `WIDE_ETA`. Over the narrow window the
     cross section is flat in both η, so they are drawn again, at a fixed pT or resonance mass.
     """
+    beams = [wide.mode(f"Beams:{name}") for name in ("idA", "idB", "frameType")]
+    if beams != [_PROTON, _PROTON, 1]:
+        raise ValueError(
+            f"with beams other than two protons of one energy, max_abs_eta must be ≥ {WIDE_ETA}"
+        )
     beam_energy = wide.parm("Beams:eCM") / 2
 
     def set_init(source: Any) -> bool:
-        source.setBeamA(2212, beam_energy)
-        source.setBeamB(2212, beam_energy)
+        source.setBeamA(_PROTON, beam_energy)
+        source.setBeamB(_PROTON, beam_energy)
         source.setStrategy(3)  # unweighted events
         source.addProcess(1)
         return True

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from jetsmith.sim.sample import Sample
 
 _TOP_MASS, _W_MASS, _LIGHTEST_Z = 173.0, 80.4, 60.0
+DARK_HADRON_MASS = 20
 
 TUNES = {"monash": 14, "a14": 21, "cuetp8m1": 18, "4c": 5}
 
@@ -33,7 +34,7 @@ class Process:
     options: frozenset[str] = _BOUNDS
     min_pt: float = 0.0
     max_abs_eta: float = math.inf
-    flavor: int | None = None  # both outgoing partons must be this quark or its antiquark
+    flavor: int | None = None  # the outgoing partons must be this quark and its antiquark
     resonance: int | None = None  # PDG code of the particle that decays to the outgoing partons
 
 
@@ -127,7 +128,8 @@ def _z_to(flavor: int) -> Process:
 
 
 def _qcd_to(flavor: int) -> Process:
-    switches = ("HardQCD:gg2qqbar = on", "HardQCD:qqbar2qqbarNew = on")
+    # The last is the t-channel scattering of a quark and its antiquark from the protons.
+    switches = [f"HardQCD:{name} = on" for name in ("gg2qqbar", "qqbar2qqbarNew", "qq2qq")]
     commands = _two_to_two(*switches, f"HardQCD:nQuarkNew = {flavor}")
     return Process(commands, min_pt=200, max_abs_eta=0.05, flavor=flavor)
 
@@ -162,7 +164,7 @@ def _semi_visible_jets(sample: "Sample") -> list[str]:
         4900113: vector,
         4900213: vector,
     }.items():
-        lines += [f"{code}:m0 = 20", *_decay_table(code, channels)]
+        lines += [f"{code}:m0 = {DARK_HADRON_MASS}", *_decay_table(code, channels)]
     return lines
 
 

@@ -9,7 +9,14 @@ from pydantic import Field, field_validator, model_validator
 
 from jetsmith.io import fingerprint_of
 from jetsmith.sim.commands import without_comments
-from jetsmith.sim.processes import PROCESSES, TUNES, VARIATIONS, Process, from_command_file
+from jetsmith.sim.processes import (
+    DARK_HADRON_MASS,
+    PROCESSES,
+    TUNES,
+    VARIATIONS,
+    Process,
+    from_command_file,
+)
 from jetsmith.support.names import check_name, unknown_name
 from jetsmith.support.settings import Settings
 from jetsmith.support.text_files import read_text
@@ -99,6 +106,11 @@ class Sample(Settings):
             raise ValueError("flat_pt needs min_pt and max_pt, the ends of the flat range")
         if self.flat_pt and 3 * (self.max_pt or 0) > self.energy:
             raise ValueError(f"a flat spectrum can reach {self.energy / 3:.0f} GeV, a third of √s")
+        if self.process == "svj" and self.mass is not None and self.mass < 3 * DARK_HADRON_MASS:
+            raise ValueError(
+                f"svj needs a mass of {3 * DARK_HADRON_MASS} GeV or more, "
+                f"as each dark hadron weighs {DARK_HADRON_MASS} GeV"
+            )
         if self.tune and self.variation == "vincia":
             raise ValueError("the vincia shower brings its own tune; leave tune out")
         if self.flat_pt and self.mass is not None:
