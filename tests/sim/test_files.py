@@ -6,6 +6,7 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 import pytest
+import uproot
 from typer.testing import CliRunner
 
 import jetsmith as js
@@ -131,3 +132,13 @@ def test_public_files_go_through_or_say_why_not(public_data):
     assert ak.sum(found.pt[abs(found.eta) < 2]) == pytest.approx(ak.sum(true.pt), rel=0.3)
     with pytest.raises(ValueError, match="decay vertices"):
         js.simulate(next(js.read(public_data / "pfnano.root", recluster=True)))
+
+
+def test_an_analysis_labels_the_jets_of_a_hepmc_file(hepmc_file, tops, tmp_path):
+    cuts = {"radius": 1.0, "min_pt": 200}
+    js.run({"jets": cuts}, [hepmc_file], tmp_path / "jets.root")
+    expected = ak.flatten(label_jets(js.cluster(tops.particles[:20], **cuts), tops[:20]))
+    with uproot.open(tmp_path / "jets.root") as file:
+        contained = file["Jets/contained"].array()
+    assert contained.to_list() == expected.contained.to_list()
+    assert ak.any(contained)

@@ -93,6 +93,8 @@ def _label_fields(analysis: Analysis, source: Source, names: list[str]) -> Itera
         return
     used = analysis.settings.output.jets or set(LABELS) & set(names)
     for label, collection in zip(LABELS, labels.FIELDS, strict=True):
+        if collection == "decays" and "decays" not in source.holds and "truth" in source.holds:
+            collection = "truth"
         if analysis.settings.jets.stored and label in source.holds.get("jets", ()):
             yield f"jets.{label}"
         elif label in names or (used and collection in source.holds and "partons" in source.holds):
