@@ -119,9 +119,9 @@ def rows():
     }
     for sizes, (less, more) in peaks.items():
         assert more.megabytes < 1000
-        # The table prints millionths, so these read as megabytes.
-        values = less.megabytes / 1e6, more.megabytes / 1e6
-        yield Row(f"peak memory in MB, {sizes}", "a tenth of the input", "run", *values, 0.9)
+        values = less.megabytes, more.megabytes
+        work = f"peak memory, {sizes}"
+        yield Row(work, "a tenth of the input", "run", *values, 0.9, in_megabytes=True)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ class Row:
     peer: float
     ours: float
     target: float | None
+    in_megabytes: bool = False  # peak memory in place of the times
 
     @property
     def ratio(self) -> float:

@@ -7,18 +7,25 @@ from pathlib import Path
 from harness import Row
 
 
+def amount(value: float, row: Row) -> str:
+    if row.in_megabytes:
+        return f"{value:,.0f} MB"
+    micros = value * 1e6
+    return f"{micros:,.{2 if micros < 10 else 1 if micros < 100 else 0}f} µs"
+
+
 def line(row: Row) -> str:
     target = "" if row.target is None else f"{row.target:.3g}×" + " MISSED" * row.missed
     return (
-        f"| {row.work} | {row.peer_name} | {row.peer * 1e6:,.1f} | {row.ours * 1e6:,.2f} "
-        f"| {row.unit} | {row.ratio:.2f}× | {target} |"
+        f"| {row.work} | {row.unit} | {row.peer_name} | {amount(row.peer, row)} "
+        f"| {amount(row.ours, row)} | {row.ratio:.2f}× | {target} |"
     )
 
 
 def main(topics: list[str]) -> int:
     modules = sorted(path.stem for path in Path(__file__).parent.glob("bench_*.py"))
-    print("| work | peer | peer, µs | jetsmith, µs | per | ratio | target |")
-    print("|---|---|--:|--:|---|--:|---|")
+    print("| work | per | peer | the peer takes | jetsmith takes | ratio | target |")
+    print("|---|---|---|--:|--:|--:|---|")
     missed = False
     for module in [f"bench_{topic}" for topic in topics] or modules:
         for row in import_module(module).rows():
