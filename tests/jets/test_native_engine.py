@@ -63,3 +63,9 @@ def test_awkward_particles(rng, algorithm, instruction_set):
 def test_real_files(public_data, name, algorithm):
     for events in js.read(public_data / name):
         assert_engines_agree(events.particles[["pt", "eta", "phi", "mass"]], algorithm, [0.4, 0.8])
+
+
+def test_real_constituents(public_data, algorithm):
+    for events in js.read(public_data / "JetClassII_example.parquet"):
+        lists = ak.flatten(events.jets).constituents[["px", "py", "pz", "energy"]]
+        assert_engines_agree(lists, algorithm, [0.2, 0.8])
