@@ -1,13 +1,12 @@
 """Which input belongs to which `[samples.NAME]` table."""
 
-import glob
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from jetsmith.batch.settings import SampleTable
 from jetsmith.io import expand_inputs
-from jetsmith.io.paths import Inputs, is_url
+from jetsmith.io.paths import Inputs, from_folder, is_url
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def assign_inputs(
     """
     listed: dict[str, Input] = {}
     for name, sample in samples.items():
-        patterns = [_below(folder, pattern) for pattern in sample.files or ()]
+        patterns = [from_folder(folder, pattern) for pattern in sample.files or ()]
         for path in expand_inputs(patterns) if patterns else ():
             found = listed.setdefault(_locate(path), Input(path, _locate(path), name))
             if found.sample != name:
@@ -45,14 +44,6 @@ def assign_inputs(
             raise ValueError(f"{path} is in none of the samples ({', '.join(samples)})")
         inputs.append(Input(path, location, belongs_to))
     return inputs
-
-
-def _below(folder: Path, pattern: str) -> str:
-    if is_url(pattern) or pattern.startswith(("/", "~")):
-        return pattern
-    plain = folder / pattern
-    is_glob = glob.has_magic(pattern) and not plain.exists()
-    return str(Path(glob.escape(str(folder))) / pattern if is_glob else plain)
 
 
 def _locate(path: str) -> str:

@@ -25,14 +25,13 @@ from jetsmith.jets.selection import Selection
 from jetsmith.sim import DetectorSettings
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
-from jetsmith.support.settings import Settings
+from jetsmith.support.settings import OneOrSeveral, Settings, as_list
 from jetsmith.tagging import TaggerSettings
 
 USUAL_PARTICLE_FIELDS = ("pdg_id", "charge")
 GENERATOR_JETS = "generator_jets"
 
 Part = TypeVar("Part", bound=Settings)
-Item = TypeVar("Item")
 
 
 def _check_label(name: str) -> str:
@@ -41,12 +40,7 @@ def _check_label(name: str) -> str:
     return name
 
 
-def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given
-
-
 Label = Annotated[str, AfterValidator(_check_label)]
-OneOrSeveral = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
 
 
 def part(table: Settings, kind: type[Part], **changes: Any) -> Part:
@@ -59,7 +53,7 @@ class Substructure(Settings):
     """What to write for a jet, groomed or not, beside its momentum."""
 
     observables: OneOrSeveral[Observable] = ()
-    constituents: Annotated[bool | tuple[str, ...], BeforeValidator(_as_list)] = False
+    constituents: Annotated[bool | tuple[str, ...], BeforeValidator(as_list)] = False
     lund: bool = False
     images: ImageSettings | None = None
 

@@ -23,3 +23,16 @@ SkipBadFiles = Annotated[
     bool,
     Option("--skip-bad-files", help="Leave out unreadable inputs, and list them in the output."),
 ]
+
+_VERSUS = "vs"
+
+
+def split_samples(words: list[str]) -> tuple[list[str], list[str] | None]:
+    """The files before and after the word `vs`; None if there is no second sample."""
+    if _VERSUS not in words:
+        return words, None
+    middle = words.index(_VERSUS)
+    first, second = words[:middle], words[middle + 1 :]
+    if not first or not second or _VERSUS in second:
+        raise ValueError(f"two samples are written FILE... {_VERSUS} FILE...")
+    return first, second

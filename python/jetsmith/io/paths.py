@@ -41,6 +41,15 @@ def expand_inputs(inputs: Inputs) -> list[str]:
     return files
 
 
+def from_folder(folder: Path, pattern: str) -> str:
+    """A path, glob or URL that a file in `folder` names, as seen from the working directory."""
+    if is_url(pattern) or pattern.startswith(("/", "~")):
+        return pattern
+    plain = folder / pattern
+    is_glob = glob.has_magic(pattern) and not plain.exists()
+    return str(Path(glob.escape(str(folder))) / pattern if is_glob else plain)
+
+
 def _matches(pattern: str, folder: Path = Path()) -> list[str]:
     if is_url(pattern):
         return [pattern]

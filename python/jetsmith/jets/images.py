@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag
 
 from jetsmith import _core
 from jetsmith.jets.kinds import (
@@ -16,7 +16,7 @@ from jetsmith.jets.kinds import (
     particle_kind,
 )
 from jetsmith.jets.lists import ParticleLists, flatten
-from jetsmith.support.settings import Settings, one_of
+from jetsmith.support.settings import OneOrSeveral, Settings, one_of
 
 _BY_CHARGE = ("charged", "neutral")
 _ChannelName = Annotated[str, one_of("channel", ("all", *_BY_CHARGE, *KINDS))]
@@ -24,7 +24,6 @@ Channel = Annotated[
     Annotated[_ChannelName, Tag("kind")] | Annotated[tuple[int, ...], Tag("codes")],
     Discriminator(lambda given: "kind" if isinstance(given, str) else "codes"),
 ]
-_OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 _Center = one_of("center", _core.ImageCenter.__members__, true="centroid", false="axis")
 _Norm = one_of("normalize", _core.ImageNorm.__members__, true="sum", false="none")
 
@@ -34,9 +33,7 @@ class ImageSettings(Settings):
 
     pixels: int = Field(33, ge=1, le=1024)
     width: float | None = Field(None, gt=0)
-    channels: Annotated[tuple[Channel, ...], _OneOrMore] = Field(
-        ("all",), min_length=1, max_length=32
-    )
+    channels: OneOrSeveral[Channel] = Field(("all",), min_length=1, max_length=32)
     center: Annotated[str, _Center] = "centroid"
     rotate: bool = False
     flip: bool = False

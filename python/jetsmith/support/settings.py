@@ -1,7 +1,7 @@
 """The base of every validated group of options, whether it comes from Python or from TOML."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -30,6 +30,14 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults = "\n".join(_describe(fault) for fault in error.errors())
             raise ValueError(f"{source}: {faults}" if source else faults) from None
+
+
+def as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+Item = TypeVar("Item")
+OneOrSeveral = Annotated[tuple[Item, ...], BeforeValidator(as_list)]
 
 
 def one_of(kind: str, names: Collection[str], /, **aliases: str) -> BeforeValidator:

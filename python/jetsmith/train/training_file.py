@@ -1,27 +1,24 @@
 """The TOML file that `jetsmith train` takes: the options of `fit`, and `[samples.NAME]` tables."""
 
-import glob
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from jetsmith.io.paths import is_url
+from jetsmith.io.paths import from_folder
 from jetsmith.support.expressions import Expression
-from jetsmith.support.settings import Settings
+from jetsmith.support.settings import OneOrSeveral, Settings
 from jetsmith.support.text_files import parse_toml, read_text
 from jetsmith.train.fitting import fit
 from jetsmith.train.model import Model
 from jetsmith.train.samples import Sample
 from jetsmith.train.settings import TrainSettings
 
-_OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-
 
 class SampleTable(Settings):
-    files: Annotated[tuple[str, ...], _OneOrSeveral, Field(min_length=1)]
-    select: Annotated[tuple[Expression, ...], _OneOrSeveral] = ()
+    files: OneOrSeveral[str] = Field(min_length=1)
+    select: OneOrSeveral[Expression] = ()
     weights: Expression | None = None
 
 
@@ -35,7 +32,7 @@ def run(training: str | PathLike[str], output: str | PathLike[str] | None, **opt
     tables = parse_toml(read_text(path), path)
     samples = {
         name: Sample(
-            [_from_folder(path.parent, pattern) for pattern in table.files],
+            [from_folder(path.parent, pattern) for pattern in table.files],
             select=table.select,
             weights=table.weights,
         )
@@ -43,10 +40,3 @@ def run(training: str | PathLike[str], output: str | PathLike[str] | None, **opt
     }
     del tables["samples"]
     return fit(samples, output, **tables | options)
-
-
-def _from_folder(folder: Path, pattern: str) -> str:
-    if is_url(pattern) or pattern.startswith("~"):
-        return pattern
-    is_glob = glob.has_magic(pattern) and not (folder / pattern).exists()
-    return str(Path(glob.escape(str(folder)) if is_glob else folder) / pattern)

@@ -8,13 +8,12 @@ from jetsmith.cli import options
 from jetsmith.cli.progress import progress_bar
 
 # A word, not an option: a shell would hand an option only the first match of a glob.
-_VERSUS = "vs"
 
 _Files = Annotated[
     list[str],
     Argument(
         metavar="FILE...",
-        help=f'Paths, globs, list files or URLs. Those after "{_VERSUS}" are a second sample.',
+        help='Paths, globs, list files or URLs. Those after "vs" are a second sample.',
     ),
 ]
 _Analysis = Annotated[
@@ -48,16 +47,6 @@ _Matrix = Annotated[bool, Option("--matrix", help="Write every distance instead.
 _Neighbours = Annotated[
     int | None, Option(metavar="K", help="Write each jet's K nearest jets instead.")
 ]
-
-
-def _split_samples(words: list[str]) -> tuple[list[str], list[str] | None]:
-    if _VERSUS not in words:
-        return words, None
-    middle = words.index(_VERSUS)
-    first, second = words[:middle], words[middle + 1 :]
-    if not first or not second or _VERSUS in second:
-        raise ValueError(f"two samples are written FILE... {_VERSUS} FILE...")
-    return first, second
 
 
 def command(
@@ -103,7 +92,7 @@ def command(
     task = EmdTask.parse(
         {"matrix": matrix, "neighbours": neighbours, "max_jets": max_jets, **binning}
     )
-    first, others = _split_samples(files)
+    first, others = options.split_samples(files)
     with progress_bar() as progress:
         summary = run_emd(
             first,

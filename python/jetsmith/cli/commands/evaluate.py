@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from jetsmith.cli import options
-from jetsmith.cli.commands.emd import _split_samples
 
 _Files = Annotated[
     list[str],
@@ -60,7 +59,7 @@ def command(
     from jetsmith.plots.curves import save_performance
     from jetsmith.stats import evaluate
 
-    first, versus = _split_samples(files)
+    first, versus = options.split_samples(files)
     given = {"select": select, "efficiencies": efficiency}
     with ExitStack() as outputs:
         figures, picture = (
