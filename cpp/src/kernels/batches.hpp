@@ -13,7 +13,7 @@ namespace jetsmith::JETSMITH_ISA {
 inline Blocks blocks_of(const ParticleLists& lists) {
   const std::size_t particles = lists.size() ? lists.offsets.back() - lists.offsets.front() : 0;
   const std::size_t per_task = 20'000 * lists.size() / std::max<std::size_t>(particles, 1);
-  return {lists.size(), std::clamp<std::size_t>(std::bit_ceil(per_task), 4, 256)};
+  return {lists.size(), std::clamp<std::size_t>(std::bit_ceil(per_task), 2, 256)};
 }
 
 /// Calls `visit(scratch, list, particles)` for every list, with one `Scratch` per thread.

@@ -27,9 +27,9 @@ class Problem {
   /// Lays them out in tiles, with keys that make every particle look for its partner first.
   void start_in_tiles(const Momenta& particles, Algorithm algorithm, Tags tags);
 
-  /// Gathers the nodes into new, full tiles, once merging has left the old ones half empty.
+  /// Gathers the nodes into new, full tiles, once merging has left the old ones a third empty.
   JETSMITH_INLINE void keep_tiles_full(Tags tags) {
-    if (tiles.count() > kLanes && 2 * live < tiles.count() * Tiles::kSlots) retile(tags);
+    if (tiles.count() > kLanes && 3 * live < 2 * tiles.count() * Tiles::kSlots) retile(tags);
   }
 
   /// Gives every particle its first key, a block of them at a time. Each owns its pairs with the

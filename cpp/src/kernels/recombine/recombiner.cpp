@@ -171,6 +171,9 @@ class Rounds {
       problem.nodes[problem.cursor_node].partner = tags.read(partner_[p]);
       const int owner = tags.read(least_[p]);
       const int partner = problem.nodes[owner].partner;
+      // Both nodes' momenta are about to be added; the tree does not stay in the first cache.
+      __builtin_prefetch(&(*problem.tree)[owner]);
+      __builtin_prefetch(&(*problem.tree)[std::min(partner, problem.next_node)]);
       if constexpr (Tiled) {
         if (problem.cursor_node != tags.nobody())
           problem.tiles.lower_key(tile_of(problem), key_[p]);
