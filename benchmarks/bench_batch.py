@@ -87,7 +87,9 @@ def run_as_asked() -> None:
 
 
 def two_against_one(work: str, files: list[str], events: int) -> tuple[Row, Measured]:
-    one, two = measure(files, threads=1), measure(files, workers=2, threads=1)
+    """The better of two runs each, taken in turn, as the disk's cache and speed vary."""
+    runs = [(measure(files, threads=1), measure(files, workers=2, threads=1)) for _ in range(2)]
+    one, two = (min(side, key=lambda run: run.seconds) for side in zip(*runs, strict=True))
     assert one.rows == two.rows
     return Row(work, "one process", "event", one.seconds / events, two.seconds / events, 1.8), one
 
