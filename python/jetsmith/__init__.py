@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from jetsmith import plots as plots
     from jetsmith import sim as sim
     from jetsmith import stats as stats
+    from jetsmith import studies as studies
     from jetsmith import train as train
     from jetsmith.batch import run as run
     from jetsmith.io import read as read
@@ -49,7 +50,7 @@ _HOMES = {
     "Tagger": "tagging",
     "run": "batch",
 }
-_SUBPACKAGES = ("emd", "plots", "sim", "stats", "train")
+_SUBPACKAGES = ("emd", "plots", "sim", "stats", "studies", "train")
 
 __all__ = sorted([*_HOMES, *_SUBPACKAGES])
 

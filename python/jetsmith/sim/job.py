@@ -41,6 +41,7 @@ class GenerateJob(Job):
         sample: Sample,
         events: int,
         *,
+        first: int = 0,
         detector: Detector | None = None,
         truth: bool = True,
         compact: bool = False,
@@ -49,6 +50,7 @@ class GenerateJob(Job):
             raise ValueError(f"one output holds from 0 to {MAX_EVENTS:,} events, not {events:,}")
         require("pythia8mc", extra="generate")
         self._sample, self._events, self._detector = sample, events, detector
+        self._first = first
         self._truth, self._compact = truth and not compact, compact
         self.recipe = {
             "sample": sample.model_dump(mode="json", exclude_defaults=True),
@@ -60,12 +62,13 @@ class GenerateJob(Job):
 
     @property
     def description(self) -> Mapping[str, Any]:
-        return {**self.recipe, "events": self._events}
+        start = {"first": self._first} if self._first else {}
+        return {**self.recipe, "events": self._events, **start}
 
     def plan(self, shard: Shard, pool: Pool) -> Sequence[Unit]:
         # With no events, one empty unit still gives the file its columns.
-        starts = range(0, max(self._events, 1), _UNIT)
-        ranges = ([start, min(start + _UNIT, self._events)] for start in starts)
+        starts = range(self._first, self._first + max(self._events, 1), _UNIT)
+        ranges = ([start, min(start + _UNIT, self._first + self._events)] for start in starts)
         return shard.take([Unit(task, task[1] - task[0]) for task in ranges])
 
     def compute(self, task: Any, threads: int) -> Result:
