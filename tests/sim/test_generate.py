@@ -71,6 +71,7 @@ def test_k_shorts_are_particles_and_decay_in_the_truth_record(dijets):
     [
         ("photon-jet", {"min_pt": 150}, {22}),
         ("w", {"min_pt": 700, "max_pt": 800}, {23, 24}),
+        ("ww", {"min_pt": 700, "max_pt": 800}, {24}),
         ("top", {"min_pt": 500}, {6}),
         ("ttbar", {"min_pt": 300}, {6}),
         ("w-jets", {"min_pt": 200}, {24}),

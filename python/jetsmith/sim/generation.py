@@ -52,8 +52,8 @@ def generate(
     Parameters
     ----------
     process
-        dijet, photon-jet, z-ss, z-dd, qcd-ss, qcd-dd, w, top, ttbar, w-jets, svj, minbias, or the
-        path of a Pythia command file.
+        dijet, photon-jet, z-ss, z-dd, qcd-ss, qcd-dd, w, ww, top, ttbar, w-jets, svj, minbias, or
+        the path of a Pythia command file.
     events
         How many events to make, up to a million. Each takes about 100 kB with its truth.
     seed
@@ -62,9 +62,9 @@ def generate(
         Bounds on each outgoing parton or boson of the hard process.
     flat_pt
         Spread the events evenly from `min_pt` to `max_pt`. Weights restore the true spectrum,
-        except for `w` and `top`, which have none.
+        except for `w`, `ww` and `top`, which have none.
     mass
-        The mass in GeV of the W′ or Z′ of `w`, `top` and `svj`.
+        The mass in GeV of the W′ or Z′ of `w`, `ww`, `top` and `svj`.
     r_inv
         The share of the dark hadrons of `svj` that stay invisible.
     leptons

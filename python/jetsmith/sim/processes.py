@@ -113,6 +113,16 @@ def _z_prime(sample: "Sample") -> list[str]:
     ]
 
 
+def _z_prime_to_w_pair(sample: "Sample") -> list[str]:
+    return [
+        "NewGaugeBoson:ffbar2gmZZprime = on",
+        "Zprime:gmZmode = 3",
+        "Zprime:coup2WW = 1",
+        *_heavy_boson(sample, 32, _W_MASS),
+        "32:onIfAny = 24",
+    ]
+
+
 def _z_to(flavor: int) -> Process:
     def commands(sample: "Sample") -> list[str]:
         lines = ["WeakSingleBoson:ffbar2gmZ = on", "WeakZ0:gmZmode = 2"]
@@ -181,6 +191,7 @@ PROCESSES = {
     "qcd-ss": _qcd_to(3),
     "qcd-dd": _qcd_to(1),
     "w": Process(_w_prime, _FLAT | {"mass"}, resonance=34),
+    "ww": Process(_z_prime_to_w_pair, _FLAT | {"mass"}, resonance=32),
     "top": Process(_z_prime, _FLAT | {"mass"}, resonance=32),
     "ttbar": Process(_two_to_two(*_TOP_PAIR), _FLAT | {"leptons"}),
     "w-jets": Process(

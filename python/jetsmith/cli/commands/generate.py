@@ -14,7 +14,7 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 
 _PROCESSES = (
-    "dijet, photon-jet, z-ss, z-dd, qcd-ss, qcd-dd, w, top, ttbar, w-jets, svj, minbias, "
+    "dijet, photon-jet, z-ss, z-dd, qcd-ss, qcd-dd, w, ww, top, ttbar, w-jets, svj, minbias, "
     "or a Pythia command file."
 )
 _VARIATIONS = "fsr-up, fsr-down, isr-up, isr-down, no-mpi or vincia."
