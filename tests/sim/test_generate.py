@@ -97,6 +97,13 @@ def test_z_samples_fill_the_central_window_evenly(process, flavor):
     assert np.median((partons[:, 0] + partons[:, 1]).mass) == pytest.approx(91.19, abs=0.5)
 
 
+def test_events_may_share_a_hard_process():
+    events = js.generate("qcd-dd", 12, showers=4, **HARD_ONLY)
+    pt, eta = (events.partons[name][:, 0].to_numpy() for name in ("pt", "eta"))
+    assert np.flatnonzero(abs(np.diff(pt)) > 1e-6).tolist() == [3, 7]
+    assert len(set(eta)) == 12
+
+
 def test_qcd_samples_are_quark_pairs_and_include_t_channel_scattering():
     codes = js.generate("qcd-dd", 30, **HARD_ONLY).partons.pdg_id
     assert ak.sort(codes).to_list() == [[-1, 1]] * 30
@@ -158,6 +165,7 @@ def test_a_command_file_means_the_same_however_it_is_saved(tmp_path):
         ("dijet", {"min_pt": 300, "max_pt": 200}, "must exceed min_pt"),
         ("dijet", {"min_pt": 7000}, "under half of √s"),
         ("dijet", {"r_inv": 0.5}, "r_inv does not apply"),
+        ("dijet", {"showers": 2}, "showers applies to z-ss"),
         ("dijet", {"flat_pt": True}, "needs min_pt and max_pt"),
         ("dijet", {"seed": -1}, "seed"),
         ("dijet", {"commands": ["HardQCD:al = on"]}, "does not understand.*HardQCD:al"),

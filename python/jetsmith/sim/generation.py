@@ -14,8 +14,7 @@ from jetsmith.jets.nesting import make_records
 from jetsmith.jets.records import VECTOR_BEHAVIOR
 from jetsmith.sim.forks import map_in_forks
 from jetsmith.sim.generator import BLOCK, PROCESS_ONLY, generator_for
-from jetsmith.sim.hard import WIDE_ETA, needs_centering
-from jetsmith.sim.sample import Sample
+from jetsmith.sim.sample import WIDE_ETA, Sample
 from jetsmith.support.threads import thread_count
 
 MAX_EVENTS_IN_MEMORY = 1_000_000
@@ -36,6 +35,7 @@ def generate(
     mass: float | None = None,
     r_inv: float | None = None,
     leptons: int | None = None,
+    showers: int = 1,
     collision_energy: float | None = None,
     tune: str | None = None,
     variation: str | None = None,
@@ -69,6 +69,8 @@ def generate(
         The share of the dark hadrons of `svj` that stay invisible.
     leptons
         For `ttbar`: the number of electrons and muons from the two W bosons.
+    showers
+        For very central quarks: how many events in a row share one hard process.
     collision_energy
         √s in GeV; 13000 by default.
     tune
@@ -114,6 +116,7 @@ def generate(
         mass=mass,
         r_inv=r_inv,
         leptons=leptons,
+        showers=showers,
         collision_energy=collision_energy,
         tune=tune,
         variation=variation,
@@ -136,7 +139,7 @@ def cross_section(process: str | os.PathLike[str], **options: Any) -> tuple[floa
     True
     """
     sample = Sample.of(process, **options)
-    if needs_centering(sample):
+    if sample.is_very_central:
         raise ValueError(
             f"the cross section of {process} is known only for max_abs_eta ≥ {WIDE_ETA}"
         )

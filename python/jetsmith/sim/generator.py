@@ -36,7 +36,7 @@ class Generator:
         cuts = hard.Cuts(sample).hook_methods()
         noting = {"onEndEvent": lambda hooks, status: self._end_event(hooks, status)}
         self._engines = []
-        if hard.needs_centering(sample):
+        if sample.is_very_central:
             wide = self._start([*commands, *PROCESS_ONLY], cuts)
             self._engines.append(wide)
             shower = [*pythia_commands(sample, hard_process=False), "Beams:frameType = 5"]

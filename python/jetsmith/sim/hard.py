@@ -1,13 +1,11 @@
 """The hard process: its outgoing partons, the cuts on them, and very central events."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from jetsmith.sim.sample import Sample
+from jetsmith.sim.sample import WIDE_ETA, Sample
 
-# Narrower windows in η are filled by moving the events found in this one.
-WIDE_ETA = 0.5
 _MOST_VETOES = 300_000
 _PROTON = 2212
 _FIRST_INCOMING, _FIRST_OUTGOING = 3, 5  # places in Pythia's record of the hard process
@@ -24,16 +22,12 @@ def outgoing(process: Any) -> list[int]:
         mother = found[0]
 
 
-def needs_centering(sample: Sample) -> bool:
-    return sample.definition.flavor is not None and sample.eta_limit < WIDE_ETA
-
-
 class Cuts:
     """Decides which hard processes are showered."""
 
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
-        self._is_moved = needs_centering(sample)  # then its final pT is checked after the move
+        self._is_moved = sample.is_very_central  # then its final pT is checked after the move
         self._max_eta = WIDE_ETA if self._is_moved else sample.eta_limit
         self._vetoes = 0
 
@@ -88,10 +82,15 @@ def make_central_source(module: Any, sample: Sample, wide: Any) -> Any:
         source.addProcess(1)
         return True
 
+    def hard_processes() -> Iterator[None]:
+        while True:
+            if wide.next():
+                yield from [None] * sample.showers
+
+    turns = hard_processes()
+
     def set_event(source: Any, _process: int = 0) -> bool:
-        while not (wide.next() and _write_centered(source, sample, wide)):
-            pass
-        return True
+        return any(_write_centered(source, sample, wide) for _ in turns)
 
     return type("Central", (module.LHAup,), {"setInit": set_init, "setEvent": set_event})()
 

@@ -23,6 +23,8 @@ from jetsmith.support.text_files import read_text
 
 COMMAND_FILE = "command-file"
 COLLISION_ENERGY = 13000.0
+# Narrower windows in η are filled by moving the events found in this one.
+WIDE_ETA = 0.5
 _PROCESS_OPTIONS = ("min_pt", "max_pt", "max_abs_eta", "mass", "r_inv", "leptons", "flat_pt")
 
 
@@ -38,6 +40,7 @@ class Sample(Settings):
     mass: float | None = Field(None, gt=0)
     r_inv: float | None = Field(None, ge=0, le=1)
     leptons: int | None = Field(None, ge=0, le=2)
+    showers: int = Field(1, ge=1, le=50)
     collision_energy: float | None = Field(None, ge=100, le=1e6)
     tune: str | None = None
     variation: str | None = None
@@ -72,6 +75,10 @@ class Sample(Settings):
     @property
     def eta_limit(self) -> float:
         return self.max_abs_eta or self.definition.max_abs_eta
+
+    @property
+    def is_very_central(self) -> bool:
+        return self.definition.flavor is not None and self.eta_limit < WIDE_ETA
 
     def allows_pt(self, pt: float) -> bool:
         return self.lowest_pt <= pt <= (self.max_pt or math.inf)
@@ -113,6 +120,10 @@ class Sample(Settings):
             )
         if self.tune and self.variation == "vincia":
             raise ValueError("the vincia shower brings its own tune; leave tune out")
+        if self.showers > 1 and not self.is_very_central:
+            raise ValueError(
+                f"showers applies to z-ss, z-dd, qcd-ss and qcd-dd with max_abs_eta < {WIDE_ETA}"
+            )
         if self.flat_pt and self.mass is not None:
             raise ValueError("flat_pt spreads the resonance over all masses; leave mass out")
         return self

@@ -34,6 +34,7 @@ def command(
     mass: Annotated[Number, _option("GEV", "Of the W′ or Z′ of w, top and svj.")] = None,
     r_inv: Annotated[Number, _option("R", "The invisible share of svj's dark hadrons.")] = None,
     leptons: Annotated[int | None, _option("N", "Electrons and muons in ttbar.")] = None,
+    showers: Annotated[int, _option("N", "Events that share a very central hard process.")] = 1,
     collision_energy: Annotated[Number, _option("GEV", "√s; 13000 by default.")] = None,
     tune: Annotated[Name, _option("NAME", "monash (default), a14, cuetp8m1 or 4c.")] = None,
     variation: Annotated[Name, _option("NAME", _VARIATIONS)] = None,
@@ -64,7 +65,7 @@ def command(
     bounds = {"min_pt": min_pt, "max_pt": max_pt, "max_abs_eta": max_abs_eta, "flat_pt": flat_pt}
     model = {"mass": mass, "r_inv": r_inv, "leptons": leptons, "commands": commands or ()}
     beams = {"collision_energy": collision_energy, "tune": tune, "variation": variation}
-    sample = Sample.of(process, seed=seed, **bounds, **model, **beams)
+    sample = Sample.of(process, seed=seed, showers=showers, **bounds, **model, **beams)
     extras = {"pileup": pileup, "pileup_file": pileup_file, "identification": identification}
     simulation = _load_detector(detector, seed, collision_energy, extras)
     job = GenerateJob(sample, events, detector=simulation, truth=truth, compact=compact)
