@@ -4,6 +4,7 @@ They are fresh interpreters, unlike those of `multiprocessing`: they neither inh
 threads nor run the caller's script again, and they end when the caller does, however it ends.
 """
 
+import os
 import pickle
 import signal
 import subprocess
@@ -23,6 +24,8 @@ _START = (
     "import sys; descriptor, *sys.path = sys.argv[1:]; "
     "from jetsmith.execute.processes import serve; serve(int(descriptor))"
 )
+# Otherwise glibc hands each unit's arrays back to the kernel, and the next faults them in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 
 
 class ProcessPool(Pool):
@@ -93,6 +96,7 @@ class _Worker:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", _START, str(far_end.fileno()), *map(str, sys.path)],
                 stdin=subprocess.DEVNULL,
+                env={**_KEEP_MEMORY, **os.environ},
                 pass_fds=[far_end.fileno()],
             )
 
