@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from jetsmith import _core
 from jetsmith.jets import kinds
-from jetsmith.jets.clustering import jets_from_constituents
+from jetsmith.jets.clustering import cluster, jets_from_constituents
 from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.lists import ParticleLists, flatten
 from jetsmith.jets.nesting import Nesting, unnest
@@ -19,11 +19,13 @@ from jetsmith.jets.observables import Observable, observe
 from jetsmith.jets.records import with_info
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
-from jetsmith.tagging.variables import Formula, Momentum, OfJet, Species, Stored, Variables
+from jetsmith.tagging.variables import Formula, Momentum, OfJet, OfPart, Species, Stored, Variables
 from jetsmith.tagging.vocabulary import Level
 
 Values = NDArray[Any]
 Indices = NDArray[np.int64]
+
+_NO_BEAM = 1000.0  # a radius at which exclusive clustering gives nothing to the beam
 
 
 class MissingField(ValueError):
@@ -48,6 +50,8 @@ class Scope(ABC):
                 return self._first_possible(alternatives)
             case OfJet(variable, groomer):
                 return self._of_jet(variable, groomer)
+            case OfPart() as part:
+                return self._of_part(part)
             case Momentum(component):
                 return self._momentum(component)
             case Species(species):
@@ -114,6 +118,9 @@ class Scope(ABC):
     def _observed(self, observable: Observable) -> Values:
         raise AssertionError("only jets have observables")
 
+    def _of_part(self, part: OfPart) -> Values:
+        raise AssertionError("only jets have parts")
+
     @abstractmethod
     def _read(self, field: str) -> Values: ...
 
@@ -140,6 +147,8 @@ class JetScope(Scope):
         self._original: JetScope | None = original
         self._groomer = groomer
         self._groomed: dict[str, JetScope] = {}
+        self._subjets: dict[int, tuple[Indices, JetScope]] = {}
+        self._ranked: dict[int, MemberScope] = {}
         self._members: dict[Level, ParticleLists] = {}
         self._member_columns: dict[tuple[Level, str], Values] = {}
 
@@ -190,6 +199,54 @@ class JetScope(Scope):
                 jets, self.variables, self.threads, original=self, groomer=groomer
             )
         return self._groomed[groomer](name)
+
+    def _of_part(self, part: OfPart) -> Values:
+        values = np.full(len(self), np.nan)
+        if part.subjets is None:
+            constituent = self._constituent(part.rank)
+            values[constituent.jets] = constituent(part.name)
+            return values
+        offsets, subjets = self._exclusive(part.subjets)
+        having = np.flatnonzero(np.diff(offsets) >= part.rank)
+        if part.name == "multiplicity":
+            every = np.diff(flatten(subjets.jets).offsets)
+        else:
+            every = subjets(part.name)
+        values[having] = every[offsets[having] + part.rank - 1]
+        return values
+
+    def _constituent(self, rank: int) -> "MemberScope":
+        """That of this rank in pT, of each jet that has so many."""
+        if rank not in self._ranked:
+            offsets = self.members("constituents").offsets
+            having = np.flatnonzero(np.diff(offsets) >= rank)
+            rows = self._hardest_first[offsets[having] + rank - 1]
+            ones = np.ones_like(having)
+            self._ranked[rank] = MemberScope(self, "constituents", having, ones, rows)
+        return self._ranked[rank]
+
+    @cached_property
+    def _hardest_first(self) -> Indices:
+        lists, jets = self.members("constituents"), np.arange(len(self))
+        counts = np.diff(lists.offsets)
+        pt = MemberScope(self, "constituents", jets, counts, lists.rows)("pt")
+        return lists.rows[np.lexsort((-pt, np.repeat(jets, counts)))]
+
+    def _exclusive(self, count: int) -> tuple[Indices, "JetScope"]:
+        """Each jet's kt subjets, hardest first: their offsets, and all of them in a row."""
+        if count not in self._subjets:
+            lists = self.members("constituents")
+            subjets = cluster(
+                ak.Array(lists.view(lists.offsets, lists.rows)),
+                algorithm="kt",
+                radius=_NO_BEAM,
+                n_jets=count,
+                threads=self.threads,
+            )
+            offsets = np.concatenate([[0], np.cumsum(ak.to_numpy(ak.num(subjets)))])
+            flat = JetScope(ak.flatten(subjets), self.variables, self.threads)
+            self._subjets[count] = offsets, flat
+        return self._subjets[count]
 
     def _observed(self, observable: Observable) -> Values:
         return np.asarray(ak.to_numpy(self._observables[observable.column]))

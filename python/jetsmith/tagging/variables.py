@@ -8,6 +8,7 @@ from jetsmith.jets.kinds import KINDS
 from jetsmith.jets.observables import NAMES as OBSERVABLES
 from jetsmith.jets.observables import Observable
 from jetsmith.support.expressions import Expression
+from jetsmith.support.names import check_name
 from jetsmith.tagging.description import Description
 from jetsmith.tagging.vocabulary import VOCABULARY, Level
 
@@ -22,6 +23,7 @@ _TRUTH = re.compile(
     re.IGNORECASE,
 )
 _TAGGER_SCORE = re.compile("^btag|deepflav", re.IGNORECASE)
+_PART = re.compile(r"constituent([1-9]\d{0,3})|subjet([1-9]\d?)of([1-9]\d?)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ class OfJet:
 
     name: str
     groomer: str | None = None
+
+
+@dataclass(frozen=True)
+class OfPart:
+    """A variable of the jet's `rank`-th hardest constituent, or of so many exclusive `subjets`."""
+
+    name: str
+    rank: int  # from 1
+    subjets: int | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Stored:
     field: str
 
 
-Meaning = Formula | OfJet | Momentum | Species | Stored | Observable
+Meaning = Formula | OfJet | OfPart | Momentum | Species | Stored | Observable
 
 
 @dataclass
@@ -106,7 +117,7 @@ class Variables:
 
     def _look_up(self, name: str, level: Level) -> Meaning:
         if "." in name:
-            return self._dotted(name)
+            return self._dotted(name, level)
         if name in self.description.define:
             return Formula((self.description.define[name],))
         if name in MOMENTUM:
@@ -127,7 +138,7 @@ class Variables:
         computed = [*self._with_options, *OBSERVABLES] if level == "jet" else SPECIES
         return [*self.description.define, *MOMENTUM, *VOCABULARY[level], *computed]
 
-    def _dotted(self, name: str) -> Meaning:
+    def _dotted(self, name: str, level: Level) -> Meaning:
         owner, _, rest = name.partition(".")
         if owner == "stored":
             return Stored(rest)
@@ -135,7 +146,9 @@ class Variables:
             return OfJet(rest)
         if owner in self.description.groom:
             return OfJet(rest, owner)
-        owners = ", ".join(["jet", "stored", *self.description.groom])
+        if part := _PART.fullmatch(owner):
+            return _part(part, rest) if level == "jet" else OfJet(name)
+        owners = ", ".join(["jet", "stored", "constituentN", "subjetNofM", *self.description.groom])
         raise ValueError(f"in {name!r}, what stands before the dot must be one of: {owners}")
 
     def _formulas(self) -> Iterator[tuple[Level, Expression]]:
@@ -173,6 +186,10 @@ class Variables:
             case OfJet(name, other):
                 self.needs.constituents |= other is not None
                 self._follow([name], "jet", other, path)
+            case OfPart(name, _, subjets):
+                self.needs.constituents = True
+                if subjets is None:
+                    self._follow([name], "constituents", None, path)
             case Species():
                 self.needs.fields(level).update(["pdg_id", "charge"])
             case Stored(name):
@@ -183,3 +200,13 @@ class Variables:
                 self.needs.constituents = True
                 self.needs.particle_fields.update(meaning.particle_fields)
                 self.observables.setdefault(groomer, []).append(meaning)
+
+
+def _part(owner: re.Match[str], name: str) -> OfPart:
+    constituent, subjet, subjets = owner.groups()
+    if constituent:
+        return OfPart(name, int(constituent))
+    if int(subjet) > int(subjets):
+        raise ValueError(f"there is no {owner.group()}: the first number counts up to the second")
+    check_name("variable of a subjet", name, [*MOMENTUM, "multiplicity"])
+    return OfPart(name, int(subjet), int(subjets))

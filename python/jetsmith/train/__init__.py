@@ -3,7 +3,18 @@
 from jetsmith.train.fitting import fit
 from jetsmith.train.model import HeldOut, Model
 from jetsmith.train.samples import Sample
+from jetsmith.train.selection import FeatureRanking, compare_features, select_features
 from jetsmith.train.settings import TrainSettings
 from jetsmith.train.training_file import run
 
-__all__ = ["HeldOut", "Model", "Sample", "TrainSettings", "fit", "run"]
+__all__ = [
+    "FeatureRanking",
+    "HeldOut",
+    "Model",
+    "Sample",
+    "TrainSettings",
+    "compare_features",
+    "fit",
+    "run",
+    "select_features",
+]

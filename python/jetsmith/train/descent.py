@@ -115,12 +115,15 @@ class NetworkLearner(Learner):
         task, size = self._task, self._task.settings.batch_size
         self._optimizer.param_groups[0]["lr"] = rate
         order, total = rng.permutation(task.training), 0.0
+        if task.settings.batch_norm and len(order) % size == 1:  # one jet has no spread
+            order = order[:-1]
+        self._network.train()
         with self._runner.mapper(task.threads) as spread:
             for start in range(0, len(order), size):
                 batch = order[start : start + size]
-                pieces = [batch[piece] for piece in self._runner.pieces(task.store, batch)]
-                total += self._step(spread(self._gradients, pieces)) * size
+                total += self._step(spread(self._gradients, self._pieces(batch))) * size
                 report(start + len(batch), len(order))
+        self._network.eval()
         raw = self._runner.predict(self._network, task.store, task.validation, task.threads)
         return float(total / task.weights[order].sum()), task.mean_loss(raw, task.validation)
 
@@ -146,6 +149,11 @@ class NetworkLearner(Learner):
             network.load_state_dict({key: torch.tensor(state[key]) for key in network.state_dict()})
         return network.to(self._runner.device)
 
+    def _pieces(self, batch: Indices) -> list[Indices]:
+        if self._task.settings.batch_norm:  # its statistics are those of the whole batch
+            return [batch]
+        return [batch[piece] for piece in self._runner.pieces(self._task.store, batch)]
+
     def _gradients(self, jets: Indices) -> tuple[float, Sequence[Tensor]]:
         task = self._task
         # Dividing by the batch's own sum of weights would bias it, and could flip its sign.
@@ -164,6 +172,8 @@ class NetworkLearner(Learner):
                 summed.add_(gradient)
         for parameter, summed in zip(self._parameters, sums, strict=True):
             parameter.grad = summed.contiguous()
+            if (l1 := self._task.settings.l1) and parameter.ndim > 1:  # weights, not biases
+                parameter.grad.add_(parameter.detach().sign(), alpha=l1)
         self._optimizer.step()
         return total
 

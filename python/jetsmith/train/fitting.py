@@ -60,7 +60,7 @@ def fit(
     (0.9, array([0., 1.]))
     """
     settings = TrainSettings.parse(options)
-    named = _checked(samples, settings)
+    named = checked_samples(samples, settings)
     columns = next(iter(named.values())).columns
     if columns is not None and output is not None:
         raise ValueError(PLAIN_ARRAYS)
@@ -86,7 +86,7 @@ def fit(
     return model
 
 
-def _checked(samples: Mapping[str, Any], settings: TrainSettings) -> dict[str, Sample]:
+def checked_samples(samples: Mapping[str, Any], settings: TrainSettings) -> dict[str, Sample]:
     if not isinstance(samples, Mapping):
         raise TypeError('samples go by name, as in {"quark": quark_jets, "gluon": gluon_jets}')
     regresses = settings.objective == "regression"

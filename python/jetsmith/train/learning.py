@@ -165,13 +165,19 @@ def learn(task: Task, learner: Learner, checkpoint: Checkpoint, progress: Progre
     return state
 
 
+def _share_of_first_rate(settings: TrainSettings, schedule: _Schedule) -> float:
+    if settings.schedule == "cosine":
+        return float(1 + np.cos(np.pi * len(schedule.losses) / settings.epochs)) / 2
+    return schedule.slowdown if settings.schedule == "plateau" else 1.0
+
+
 def _epoch(
     task: Task, learner: Learner, member: int, schedule: _Schedule, progress: Progress | None
 ) -> dict[str, float]:
     settings, number = task.settings, len(schedule.losses) + 1
     stage = f"epoch {number}" + f" of model {member + 1}" * (settings.ensemble > 1)
     report = partial(progress or (lambda *_: None), stage)
-    rate = settings.first_rate * schedule.slowdown
+    rate = settings.first_rate * _share_of_first_rate(settings, schedule)
     training, validation = learner.run_epoch(epoch_rng(settings, member, number), rate, report)
     if not np.isfinite([training, validation]).all():
         raise ValueError(

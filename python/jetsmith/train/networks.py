@@ -32,7 +32,12 @@ class Network(nn.Module):
         hidden = usual if settings.layers is None else settings.layers
         widths = [sum(branch.width for branch in branches), *hidden]
         self.branches = nn.ModuleList(branches)
-        self.head = nn.Sequential(*dense_layers(widths), nn.Linear(widths[-1], outputs))
+        layers = dense_layers(widths, batch_norm=settings.batch_norm)
+        self.head = nn.Sequential(*layers, nn.Linear(widths[-1], outputs))
+        if settings.initializer == "glorot":
+            for layer in (layer for layer in self.head if isinstance(layer, nn.Linear)):
+                nn.init.xavier_uniform_(layer.weight)
+                nn.init.zeros_(layer.bias)
 
     def forward(self, inputs: Inputs) -> Tensor:
         joined = torch.cat([branch(inputs) for branch in self.branches], dim=1)
@@ -175,10 +180,12 @@ class AttentionBlock(nn.Module):
         return cast(Tensor, members + self.update(members))
 
 
-def dense_layers(widths: Sequence[int]) -> nn.Sequential:
+def dense_layers(widths: Sequence[int], *, batch_norm: bool = False) -> nn.Sequential:
     layers = nn.Sequential()
     for before, after in pairwise(widths):
         layers += nn.Sequential(_for_relu(nn.Linear(before, after)), nn.ReLU(inplace=True))
+        if batch_norm:
+            layers.append(nn.BatchNorm1d(after, eps=1e-3, momentum=0.01))  # as in Keras
     return layers
 
 

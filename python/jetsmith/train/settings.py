@@ -1,5 +1,6 @@
 """The options of a training, and the model's inputs that follow from them."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -12,12 +13,13 @@ from jetsmith.jets.observables import Observable
 from jetsmith.support.expressions import Expression
 from jetsmith.support.settings import Settings, one_of
 from jetsmith.tagging.description import Collection, Description, Feature, Identifier, TrainedOn
+from jetsmith.train.presets import with_preset
 
-_NETWORK = ("layers", "batch_size", "optimizer", "weight_decay", "device")
+_NETWORK = ("layers", "batch_size", "optimizer", "weight_decay", "l1", "device")
 _SETS = ("particle_features", "kinds", "vertex_features", "collections")
 _OWN_KEYS = {
-    "bdt": ("leaves", "min_leaf_jets"),
-    "dense": _NETWORK,
+    "bdt": ("leaves", "min_leaf_jets", "min_leaf_share", "max_depth", "bagging", "bins"),
+    "dense": (*_NETWORK, "batch_norm", "initializer"),
     "cnn": (*_NETWORK, "image", "filters"),
     "efn": (*_NETWORK, "particle_layers", "collections"),
     "pfn": (*_NETWORK, *_SETS, "particle_layers"),
@@ -33,6 +35,7 @@ Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=8192)], ...], Field(max_l
 class TrainSettings(Settings):
     """The keywords of `fit`, and the keys of a training file. docs/training.md explains them."""
 
+    preset: str | None = None
     model: Annotated[str, one_of("model", _OWN_KEYS)] = "pfn"
     objective: Annotated[str, one_of("objective", ("labels", "cwola", "regression"))] = "labels"
     target: Expression | None = None
@@ -42,6 +45,7 @@ class TrainSettings(Settings):
     grooming: tuple[Groomer, ...] = ()
     balance: bool = True
     reweight_pt: str | None = None
+    subsample: bool = False
     pt_bins: int = Field(20, ge=1, le=1000)
     validation: float = Field(0.1, gt=0, lt=1)
     test: float = Field(0.1, ge=0, lt=1)
@@ -58,6 +62,8 @@ class TrainSettings(Settings):
     trained_on: TrainedOn = Field(default_factory=TrainedOn)
 
     layers: Widths | None = None
+    batch_norm: bool = False
+    initializer: Annotated[str, one_of("initializer", ("he", "glorot"))] = "he"
     particle_layers: Annotated[Widths, Field(min_length=1)] = (100, 100, 256)
     filters: Annotated[Widths, Field(min_length=1)] = (128, 64, 64, 64)
     blocks: int = Field(3, ge=1, le=64)
@@ -65,16 +71,31 @@ class TrainSettings(Settings):
     width: int = Field(64, ge=1, le=2048)
     leaves: int = Field(16, ge=2, le=512)
     min_leaf_jets: int = Field(50, ge=1)
+    min_leaf_share: float = Field(0.0, ge=0, le=0.5)
+    max_depth: int | None = Field(None, ge=1)
+    bagging: float = Field(0.8, gt=0, le=1)
+    bins: int = Field(255, ge=2, le=10_000)
 
     epochs: int = Field(100, ge=1)
     patience: int = Field(5, ge=1)
     batch_size: int = Field(256, ge=1)
     optimizer: Annotated[str, one_of("optimizer", ("adam", "adadelta"))] = "adam"
     learning_rate: float | None = Field(None, gt=0)
+    schedule: Annotated[str, one_of("schedule", ("plateau", "cosine", "constant"))] = "plateau"
     weight_decay: float = Field(0.0, ge=0)
+    l1: float = Field(0.0, ge=0)
     ensemble: int = Field(1, ge=1, le=100)
     seed: int = Field(0, ge=0)
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        return (
+            with_preset(given)
+            if isinstance(given, Mapping) and given.get("preset") is not None
+            else given
+        )
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -83,6 +104,8 @@ class TrainSettings(Settings):
             raise ValueError(f"the model {self.model} takes no {', '.join(stray)}")
         if self.target is not None and self.objective != "regression":
             raise ValueError('a target needs objective = "regression"')
+        if self.batch_norm and self.batch_size < 2:
+            raise ValueError("batch_norm needs a batch_size of 2 or more")
         if self.validation + self.test >= 1:
             raise ValueError("validation and test leave no events to train on")
         if self.width % self.heads:

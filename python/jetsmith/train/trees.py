@@ -15,7 +15,6 @@ from jetsmith.train.learning import Learner, Predictor, Task
 from jetsmith.train.store import Store
 
 ROUNDS_PER_EPOCH = 10
-_BAGGED_SHARE = 0.8
 _ROWS_AT_ONCE = 1 << 18
 _VALUES_PER_THREAD = 1 << 22
 
@@ -44,13 +43,19 @@ class TreeLearner(Learner):
     def __init__(self, task: Task) -> None:
         self._task, self._width = task, len(task.objective.outputs)
         rows, labels = _Rows(task.store, task.training), np.zeros(len(task.training))
+        settings = task.settings
         self._options = {
             "objective": "none",
             "num_class": self._width,
-            "num_leaves": task.settings.leaves,
-            "min_data_in_leaf": task.settings.min_leaf_jets,
+            "num_leaves": settings.leaves,
+            "max_depth": settings.max_depth or -1,
+            "max_bin": settings.bins,
+            "min_data_in_leaf": max(
+                settings.min_leaf_jets,
+                round(settings.min_leaf_share * settings.bagging * len(rows)),
+            ),
             "lambda_l2": 1.0,
-            "bagging_fraction": _BAGGED_SHARE,
+            "bagging_fraction": settings.bagging,
             "bagging_freq": 1,
             "feature_pre_filter": False,
             "num_threads": _useful(task.threads, len(rows) * len(rows[0])),
@@ -58,7 +63,9 @@ class TreeLearner(Learner):
             "force_col_wise": True,
             "verbosity": -1,
         }
-        self._data = lightgbm.Dataset([rows], labels, params=self._options).construct()
+        # LightGBM samples a sequence row by row, which can take longer than the training.
+        source: Any = rows[:] if len(rows) <= _ROWS_AT_ONCE else [rows]
+        self._data = lightgbm.Dataset(source, labels, params=self._options).construct()
         if not any(map(self._data.feature_num_bin, range(self._data.num_feature()))):
             raise ValueError("every feature is constant, so there is nothing to split on")
 

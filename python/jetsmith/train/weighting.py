@@ -5,11 +5,13 @@ import logging
 import numpy as np
 from numpy.typing import NDArray
 
+from jetsmith.io import event_ids
 from jetsmith.support.names import check_name
 from jetsmith.train.settings import TrainSettings
 from jetsmith.train.store import Store
 
 FLAT = "flat"
+_THINNING_KEY = "1" * 16
 
 
 def training_weights(store: Store, settings: TrainSettings) -> NDArray[np.float64]:
@@ -19,8 +21,9 @@ def training_weights(store: Store, settings: TrainSettings) -> NDArray[np.float6
         raise ValueError(f"the sample {name} has a weight that is NaN or infinite")
     weights = np.asarray(store.weights, dtype=np.float64)
     totals = _totals(store, weights)
-    if settings.reweight_pt is not None:
-        weights = weights * _pt_factors(store, settings.reweight_pt, settings.pt_bins)
+    if settings.reweight_pt is not None or settings.subsample:
+        factors = _pt_factors(store, settings.reweight_pt or store.names[0], settings.pt_bins)
+        weights = weights * (_thinned(store, factors) if settings.subsample else factors)
         weights *= (totals / _totals(store, weights))[store.sample]
     if settings.balance and settings.objective != "regression":
         weights = weights / totals[store.sample]
@@ -41,6 +44,14 @@ def _totals(store: Store, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         if not totals[number] > 0:
             raise ValueError(f"the weights of the sample {name} add up to {totals[number]:g}")
     return np.asarray(totals, dtype=np.float64)
+
+
+def _thinned(store: Store, factors: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Keep each jet with a chance in proportion to its factor, and as many as that allows."""
+    largest = np.zeros(len(store.names))
+    np.maximum.at(largest, store.sample, factors * store.usable)
+    lots = event_ids(_THINNING_KEY, store.events ^ store.pt.astype(np.float64).view(np.uint64))
+    return np.asarray(lots / 2.0**64 * largest[store.sample] < factors)
 
 
 def _pt_factors(store: Store, reference: str, bins: int) -> NDArray[np.float64]:
