@@ -6,7 +6,7 @@ import pytest
 
 import jetsmith as js
 from emd.clouds import as_jets, points
-from jetsmith.stats import correlation_dimension, unmix_pairs
+from jetsmith.stats import casimir_ratios, correlation_dimension, unmix_pairs
 
 PLAIN = {"radius": 1, "center": False}
 
@@ -109,6 +109,24 @@ def test_mixtures_unmix_to_their_parts_with_honest_errors():
         assert_errors_match_the_spread([(part.shares, part.errors) for part in parts])
     quarks = [correlation_dimension(result.qq) for result in unmixed]
     assert_errors_match_the_spread([(found.values, found.errors) for found in quarks])
+
+
+def test_ratios_of_dimensions_are_right_with_honest_errors():
+    rng = np.random.default_rng(5)
+    qq, qg, gg = (
+        np.diff(np.log(1 - np.exp(-(EDGES**2) / (2 * (a**2 + b**2)))))
+        for a, b in [(QUARK_WIDTH,) * 2, (QUARK_WIDTH, GLUON_WIDTH), (GLUON_WIDTH,) * 2]
+    )
+    histograms = (mixed_histograms(rng, 400) for _ in range(80))
+    found = [casimir_ratios(unmix_pairs(*three, fractions=FRACTIONS)) for three in histograms]
+    for ratios, truth in zip(
+        zip(*found, strict=True), (gg / qq, (gg + qq) / (2 * qg)), strict=True
+    ):
+        values = np.array([ratio.values[1:] for ratio in ratios])
+        errors = np.median([ratio.errors[1:] for ratio in ratios], axis=0)
+        low, middle, high = np.nanpercentile(values, [16, 50, 84], axis=0)
+        assert (np.abs(middle - truth[1:]) < 0.5 * errors).all()
+        np.testing.assert_allclose(errors, (high - low) / 2, rtol=0.35)
 
 
 def test_unmixing_solves_the_printed_equation():

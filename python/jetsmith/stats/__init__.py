@@ -1,7 +1,7 @@
 """Measurements made from histograms and arrays, with NumPy and SciPy."""
 
 from jetsmith.stats.curves import Roc, WorkingPoint, roc
-from jetsmith.stats.dimension import Dimension, correlation_dimension
+from jetsmith.stats.dimension import Dimension, casimir_ratios, correlation_dimension
 from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.evaluation import Evaluation, evaluate
 from jetsmith.stats.significance import (
@@ -21,6 +21,7 @@ __all__ = [
     "Unmixed",
     "WorkingPoint",
     "binned_significance",
+    "casimir_ratios",
     "correlation_dimension",
     "cut_significance",
     "evaluate",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jetsmith.emd.counts import Floats, sum_below
-from jetsmith.stats.unmixing import PairDistribution
+from jetsmith.stats.unmixing import PairDistribution, Unmixed, joint_variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +46,40 @@ def correlation_dimension(pairs: Any) -> Dimension:
     array([1.])
     """
     distribution = pairs if isinstance(pairs, PairDistribution) else PairDistribution.of(pairs)
-    edges, shares = distribution.edges, distribution.shares
-    lower = _positive(sum_below(shares))
-    upper = _positive(np.cumsum(shares))
-    widths = np.diff(np.log(_positive(edges)), prepend=np.nan, append=np.nan)
-    values = np.log(upper / lower) / widths
-    variances = distribution.variance((1 / upper - 1 / lower) / widths, 1 / upper / widths)
-    return Dimension(edges, values[1:-1], np.sqrt(variances[1:-1]))
+    return _propagated(distribution.edges, _slopes(distribution)[0], [(distribution, 1.0)])
+
+
+def casimir_ratios(unmixed: Unmixed) -> tuple[Dimension, Dimension]:
+    """Return dim_gg / dim_qq and (dim_gg + dim_qq) / (2 dim_qg), of a result of `unmix_pairs`.
+
+    In the strongly ordered limit they are C_A / C_F = 9/4 and 1. The three dimensions come from
+    the same jets and fractions, and the errors include their correlations.
+    """
+    qq, qg, gg = (_positive(_slopes(part)[0]) for part in unmixed)
+    ratio, mean = gg / qq, (gg + qq) / (2 * qg)
+    of_ratio = [(unmixed.gg, 1 / qq), (unmixed.qq, -ratio / qq)]
+    of_mean = [(unmixed.gg, 0.5 / qg), (unmixed.qq, 0.5 / qg), (unmixed.qg, -mean / qg)]
+    edges = unmixed.qq.edges
+    return _propagated(edges, ratio, of_ratio), _propagated(edges, mean, of_mean)
+
+
+def _slopes(distribution: PairDistribution) -> tuple[Floats, Floats, Floats]:
+    """Each bin's dimension, and its derivatives by the share below the bin and inside it."""
+    shares = distribution.shares
+    lower, upper = _positive(sum_below(shares)), _positive(np.cumsum(shares))
+    widths = np.diff(np.log(_positive(distribution.edges)), prepend=np.nan, append=np.nan)
+    return np.log(upper / lower) / widths, (1 / upper - 1 / lower) / widths, 1 / upper / widths
+
+
+def _propagated(
+    edges: Floats, values: Floats, derivatives: list[tuple[PairDistribution, Any]]
+) -> Dimension:
+    """A function of some dimensions, given its derivative by each."""
+    terms = []
+    for distribution, derivative in derivatives:
+        _, below, inside = _slopes(distribution)
+        terms.append((distribution, derivative * below, derivative * inside))
+    return Dimension(edges, values[1:-1], np.sqrt(joint_variance(terms)[1:-1]))
 
 
 def _positive(values: Floats) -> Floats:

@@ -51,14 +51,7 @@ class PairDistribution:
 
     def variance(self, below: Floats | float, inside: Floats | float) -> Floats:
         """The variance of `below` × (the share of lower bins) + `inside` × (the bin's share)."""
-        # Each group of jets is left out of all histograms at once, which keeps their correlations.
-        shifts, pair_variances = zip(*(c.noise(below, inside) for c in self.counts), strict=True)
-        noise = Noise(
-            np.tensordot(self.coefficients, shifts, axes=1), self.coefficients**2 @ pair_variances
-        )
-        varied = self._mix(self.variations)
-        changes = below * sum_below(varied) + inside * varied
-        return np.asarray(noise.variance + np.square(changes).sum(axis=0))
+        return joint_variance([(self, below, inside)])
 
     def to_hist(self) -> "hist.Hist[Any]":
         """The shares, scaled to `total`."""
@@ -67,6 +60,24 @@ class PairDistribution:
 
     def _mix(self, coefficients: Floats) -> Floats:
         return np.asarray(coefficients @ [counts.shares for counts in self.counts])
+
+
+def joint_variance(terms: Sequence[tuple[PairDistribution, Any, Any]]) -> Floats:
+    """`PairDistribution.variance` for a sum over several combinations of the same histograms."""
+    # Each group of jets is left out of all histograms at once, which keeps their correlations.
+    noises = [
+        counts.noise(
+            sum(part.coefficients[number] * below for part, below, _ in terms),
+            sum(part.coefficients[number] * inside for part, _, inside in terms),
+        )
+        for number, counts in enumerate(terms[0][0].counts)
+    ]
+    noise = Noise(*(np.sum(parts, axis=0) for parts in zip(*noises, strict=True)))
+    changes = 0.0
+    for part, below, inside in terms:
+        varied = part._mix(part.variations)
+        changes += below * sum_below(varied) + inside * varied
+    return np.asarray(noise.variance + np.square(changes).sum(axis=0))
 
 
 class Unmixed(NamedTuple):
