@@ -3,6 +3,8 @@
 import awkward as ak
 import numpy as np
 
+from oracle import cartesian
+
 
 def particles_of(pt, eta=0.0, phi=0.0, mass=0.0, **more):
     return ak.zip({"pt": pt, "eta": eta, "phi": phi, "mass": mass} | more)
@@ -34,3 +36,27 @@ def towers(particles, cells=64, equal_pt=False):
 
 def rotated(particles, angle):
     return ak.with_field(particles, (particles.phi + angle + np.pi) % (2 * np.pi) - np.pi, "phi")
+
+
+def vectors_of(lists):
+    """Each list of particles as a NumPy array with rows of (px, py, pz, E)."""
+    lists = lists if "px" in lists.fields else cartesian(lists)
+    columns = [ak.to_numpy(ak.flatten(lists[name])) for name in ("px", "py", "pz", "E")]
+    return np.split(np.stack(columns, axis=1), np.cumsum(ak.to_numpy(ak.num(lists)))[:-1])
+
+
+def from_vectors(lists):
+    columns = dict(zip(("px", "py", "pz", "E"), np.concatenate(lists).T.copy(), strict=True))
+    return ak.unflatten(ak.zip(columns), [len(vectors) for vectors in lists])
+
+
+def mass_of(p):
+    return np.sqrt(max(p[3] ** 2 - p[:3] @ p[:3], 0))
+
+
+def boosted(vectors, velocity):
+    velocity = np.asarray(velocity, float)
+    gamma = (1 - velocity @ velocity) ** -0.5
+    along, energy = vectors[:, :3] @ velocity, vectors[:, 3]
+    kick = gamma**2 / (gamma + 1) * along + gamma * energy
+    return np.c_[vectors[:, :3] + kick[:, None] * velocity, gamma * (energy + along)]

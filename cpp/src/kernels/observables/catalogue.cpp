@@ -55,11 +55,17 @@ double charged_multiplicity(Jet& jet, Options) {
   return static_cast<double>(charges.size() - std::ranges::count(charges, 0.0));
 }
 
-double splitting_scale(Jet& jet, Options o) {
-  if (o.n >= jet.particles().size) return 0;
+double splitting_scale(Jet& jet, int n) {
   const Tree& tree = jet.kt_tree(Scheme::energy);
-  const Merge merge = tree.parents(tree.nodes() - o.n);
-  return tree[tree.softer(merge)].pt * tree.separation(merge);
+  if (n > std::ssize(tree.merges)) return 0;
+  return kt_scale(tree, tree.parents(tree.nodes() - n));
+}
+
+double z_cut(Jet& jet, Options) {
+  const double scale = splitting_scale(jet, 1);
+  if (scale == 0) return 0;
+  const Tree& tree = jet.kt_tree(Scheme::energy);
+  return scale * scale / (scale * scale + tree[tree.nodes() - 1].momentum.mass_squared());
 }
 
 struct Entry {
@@ -118,7 +124,24 @@ const Entry kCatalogue[] = {
      }},
     {{"sqrt_d", "n",
       "min(pT, pT′) ΔR of the kt merge from n + 1 to n subjets; 0 for at most n constituents"},
-     splitting_scale},
+     [](Jet& jet, Options o) { return splitting_scale(jet, o.n); }},
+    {{"z_cut", "", "d12 / (d12 + m²); 0 for one constituent"}, z_cut},
+    {{"qw", "",
+      "the least mass of two of the three exclusive kt subjets; 0 for fewer than three "
+      "constituents"},
+     [](Jet& jet, Options) { return jet.particles().size < 3 ? 0 : jet.least_pair_mass(); }},
+    {{"ktdr", "",
+      "ΔR in η and φ between the two exclusive kt subjets of radius 0.4; 0 for one constituent"},
+     [](Jet& jet, Options) { return jet.kt_delta_r(); }},
+    {{"planar_flow", "", "4 det I / (tr I)², with I = Σ p pᵀ / E across the jet's momentum"},
+     [](Jet& jet, Options) { return jet.shapes().planar_flow; }},
+    {{"a3", "", "Σ E (1 − cos θ)³ / (m sin² θ), with θ the angle to the jet's momentum"},
+     [](Jet& jet, Options) { return jet.shapes().a3; }},
+    {{"aplanarity", "", "1.5 × the least eigenvalue of Σ p pᵀ / Σ p² in the jet's rest frame"},
+     [](Jet& jet, Options) { return jet.shapes().aplanarity; }},
+    {{"fox_wolfram_r2", "",
+      "Σ p p′ P₂(cos θ) / Σ p p′ over pairs of different constituents, in the jet's rest frame"},
+     [](Jet& jet, Options) { return jet.shapes().fox_wolfram_r2; }},
     {{"angularity", "kappa beta axes radius", "Σ z^κ (ΔR / R)^β, with ΔR to a single axis"},
      [](Jet& jet, Options o) { return angularity(jet, o.kappa, o.beta, o.axes); }},
     {{"lha", "axes radius", "the Les Houches angularity: κ = 1, β = ½"},

@@ -9,6 +9,8 @@ void Jet::look_at(Batch& batch, int i, const JetProperties& properties) {
   scalar_pt_ = JETSMITH_ISA::scalar_pt(particles());
   known_subjettiness_.clear();
   known_correlations_.clear();
+  shapes_.reset();
+  if (i == 0) batch_has_ktdr_ = false;
 }
 
 const double* Jet::charges() {
@@ -40,6 +42,28 @@ Correlator::Sums Jet::correlations(double beta) {
     if (its_beta == beta) return sums;
   }
   return known_correlations_.emplace_back(beta, correlator_.sums(particles(), beta)).second;
+}
+
+double Jet::least_pair_mass() {
+  const Tree& tree = kt_tree(Scheme::energy);
+  tree.exclusive_nodes(3, nodes_);
+  double least = kUnlimited;
+  for (int k = 0; k < 3; ++k) {
+    FourMomentum pair = tree[nodes_[k]].momentum;
+    pair += tree[nodes_[(k + 1) % 3]].momentum;
+    least = std::min(least, pair.mass_squared());
+  }
+  return std::sqrt(least);
+}
+
+double Jet::kt_delta_r() {
+  if (!std::exchange(batch_has_ktdr_, true)) ktdr_.prepare(*batch_);
+  return ktdr_.of(member_);
+}
+
+const Shapes& Jet::shapes() {
+  if (!shapes_) shapes_ = shapes_of(particles());
+  return *shapes_;
 }
 
 int Jet::image_activity() {

@@ -6,12 +6,14 @@
 #include "kernels/batches.hpp"
 #include "kernels/observables/axes.hpp"
 #include "kernels/observables/correlations.hpp"
+#include "kernels/observables/ktdr.hpp"
+#include "kernels/observables/shapes.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
 
 class Jet {
  public:
-  /// Turns to member i of a batch. The other methods need it to have particles.
+  /// Turns to member i of a batch, from 0 up. The other methods need it to have particles.
   void look_at(Batch& batch, int i, const JetProperties& properties);
 
   [[nodiscard]] const Momenta& particles() const { return batch_->particles(member_); }
@@ -34,6 +36,12 @@ class Jet {
 
   Correlator::Sums correlations(double beta);
 
+  /// The least mass of two of the three exclusive kt subjets, for at least three particles.
+  double least_pair_mass();
+
+  double kt_delta_r();
+  const Shapes& shapes();
+
   /// The number of pixels that hold 95% of a 33 × 33 image over the jet's diameter.
   int image_activity();
 
@@ -50,8 +58,11 @@ class Jet {
   double scalar_pt_ = 0;
   std::vector<KnownSubjettiness> known_subjettiness_;
   std::vector<std::pair<double, Correlator::Sums>> known_correlations_;  // by β
+  std::optional<Shapes> shapes_;
+  bool batch_has_ktdr_ = false;
 
   Correlator correlator_;
+  KtDeltaR ktdr_;
   Buffer<double> scratch_;
   std::vector<int> nodes_;
   std::vector<Point> axes_;

@@ -43,11 +43,13 @@ void Tree::grow_with_fastjet(const Momenta& particles, const Recombination& reco
 }
 
 void Tree::exclusive_nodes(int count, std::vector<int>& found) const {
+  const int first_undone = std::clamp(2 * leaves - count, leaves, nodes());
   found.assign(roots.begin(), roots.end());
-  for (int node = nodes() - 1; std::ssize(found) < count && node >= leaves; --node) {
-    *std::ranges::find(found, node) = parents(node).first;
+  for (int node = first_undone; node < nodes(); ++node) {
+    found.push_back(parents(node).first);
     found.push_back(parents(node).second);
   }
+  std::erase_if(found, [&](int node) { return node >= first_undone; });
   std::ranges::sort(found);
 }
 
