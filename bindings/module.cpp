@@ -6,6 +6,7 @@ void bind_execution(py::module_& module);
 void bind_particles(py::module_& module);
 void bind_cluster(py::module_& module);
 void bind_groom(py::module_& module);
+void bind_ghosts(py::module_& module);
 void bind_observables(py::module_& module);
 void bind_images(py::module_& module);
 void bind_selection(py::module_& module);
@@ -17,6 +18,7 @@ PYBIND11_MODULE(_core, module) {
   bind_particles(module);
   bind_cluster(module);
   bind_groom(module);
+  bind_ghosts(module);
   bind_observables(module);
   bind_images(module);
   bind_selection(module);

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jetsmith.batch import run as run
     from jetsmith.io import read as read
     from jetsmith.jets.clustering import cluster as cluster
+    from jetsmith.jets.ghosts import ghost_associate as ghost_associate
     from jetsmith.jets.grooming import soft_drop as soft_drop
     from jetsmith.jets.grooming import trim as trim
     from jetsmith.jets.images import images as images
@@ -34,6 +35,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "cluster": "jets.clustering",
     "drop_invalid": "jets.invalid",
+    "ghost_associate": "jets.ghosts",
     "images": "jets.images",
     "lund_plane": "jets.lund",
     "match": "jets.selection",

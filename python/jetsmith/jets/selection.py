@@ -39,7 +39,7 @@ class Selection(Settings):
     def apply(self, jets: Any, *, threads: int | None = None) -> ak.Array:
         objects = flatten_objects(jets)
         offsets, chosen = _core.select(
-            _directions(objects),
+            directions_of(objects),
             self.min_pt,
             self.max_pt or math.inf,
             self.min_abs_eta,
@@ -108,27 +108,26 @@ def _partners(
     jets: Any, others: Any, delta_r: float, *, unique: bool
 ) -> tuple[ParticleLists, NDArray[np.int64]]:
     objects, rivals = flatten_objects(jets), flatten_objects(others)
-    directions = _directions(rivals)
-    if objects.nesting.layers or rivals.nesting.layers:
-        directions = _aligned(directions, rivals, objects)
-    return objects, _core.match(_directions(objects), directions, delta_r, unique)
+    directions = directions_of(aligned(rivals, objects))
+    return objects, _core.match(directions_of(objects), directions, delta_r, unique)
 
 
-def _aligned(directions: Directions, source: ParticleLists, like: ParticleLists) -> Directions:
+def aligned(source: ParticleLists, like: ParticleLists) -> ParticleLists:
     """The lists of `source` for the events that `like` has; those missing in `source` are empty."""
+    if not source.nesting.layers and not like.nesting.layers:
+        return source
     ours, theirs = (lists.nesting.restore(np.arange(len(lists))) for lists in (like, source))
     if len(ours) != len(theirs) or ours.ndim != theirs.ndim:
         raise ValueError("the two collections have different numbers of events")
     lined_up = ak.broadcast_arrays(ours, ak.fill_none(theirs, len(source)))[1]
     events = ak.to_numpy(ak.flatten(lined_up, axis=None))
-    offsets, *columns = directions
-    counts = np.append(np.diff(offsets), 0)[events]
-    new_offsets = np.concatenate([[0], np.cumsum(counts)])
-    rows = np.arange(new_offsets[-1]) + np.repeat(offsets[events] - new_offsets[:-1], counts)
-    return new_offsets, columns[0][rows], columns[1][rows], columns[2][rows]
+    counts = np.append(np.diff(source.offsets), 0)[events]
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    places = np.arange(offsets[-1]) + np.repeat(source.offsets[events] - offsets[:-1], counts)
+    return replace(source, offsets=offsets, index=source.rows[places], nesting=like.nesting)
 
 
-def _directions(objects: ParticleLists) -> Directions:
+def directions_of(objects: ParticleLists) -> Directions:
     """Offsets, pT, η and φ. Stored values are used as they are, so that cuts on them are exact."""
     rows = objects.rows
     present = rows >= 0

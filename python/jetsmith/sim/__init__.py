@@ -1,11 +1,11 @@
 """Event generation with Pythia, a fast detector simulation, and truth labels."""
 
+from jetsmith.jets.ghosts import ghost_associate
 from jetsmith.sim import labels, strange
 from jetsmith.sim.card import Card, load_card
 from jetsmith.sim.detector import DETECTOR_OUTPUTS, Detector, DetectorSettings, calibrate, simulate
 from jetsmith.sim.generation import cross_section, generate
 from jetsmith.sim.labels import label_jets
-from jetsmith.sim.track_jets import ghost_associate
 
 __all__ = [
     "DETECTOR_OUTPUTS",

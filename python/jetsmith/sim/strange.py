@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from jetsmith.io.kinematics import polar_from_cartesian
 from jetsmith.io.truth import DECAYED, STABLE
 from jetsmith.jets.definition import read_info
+from jetsmith.jets.ghosts import GHOST_SCALE
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.kinds import KINDS, particle_kind
 from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.sim.card import Card
 from jetsmith.sim.detector import DetectorSettings
 from jetsmith.sim.table import Rows, Table, pairs, smallest_of_each
-from jetsmith.sim.track_jets import GHOST_SCALE
 from jetsmith.sim.truth_columns import VERTEX, Columns, truth_columns
 
 CHANNELS = ("hn", "en", "t", "ks")

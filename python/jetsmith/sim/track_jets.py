@@ -1,4 +1,4 @@
-"""Track jets with a parametrised b-tag, and ghost association."""
+"""Track jets with a parametrised b-tag."""
 
 from typing import Any
 
@@ -11,18 +11,15 @@ from jetsmith import _core
 from jetsmith.io.kinematics import polar_from_cartesian
 from jetsmith.io.truth import DECAYED
 from jetsmith.jets.clustering import cluster
-from jetsmith.jets.definition import JetInfo, read_info
+from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.lists import flatten
 from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.jets.records import momentum_records
-from jetsmith.jets.selection import match
 from jetsmith.sim.card import BTag, Card
 from jetsmith.sim.table import Table, pairs, smallest_of_each
 from jetsmith.sim.truth_columns import Columns
 
 _CHARM, _BOTTOM = 4, 5
-# Too soft to move a jet by one bit, yet far from the end of the floating-point range.
-GHOST_SCALE = 2.0**-70
 
 
 def make_track_jets(
@@ -93,58 +90,3 @@ def _heavy_hadrons(truth: Columns, min_pt: float) -> Table:
     fields["flavor"] = flavor[heavy]
     fields["truth_index"] = rows - np.repeat(truth["offsets"][:-1], np.diff(offsets))
     return Table(ak.Array(make_lists(offsets, make_records(fields, len(rows)))))
-
-
-def ghost_associate(
-    jets: ak.Array, others: ak.Array, particles: ak.Array, *, threads: int | None = None
-) -> ak.Array:
-    """Return for each jet those of `others` that lie in its catchment area.
-
-    The event is clustered again with `others` made infinitely soft, so each goes to one jet at
-    most, and a hard jet takes what it shares with a soft one.
-
-    Parameters
-    ----------
-    jets
-        Ungroomed jets that `cluster` made from `particles`; they may be selected or calibrated.
-    others
-        Tracks, track jets, V0s or anything else with a direction.
-
-    Examples
-    --------
-    >>> clusters = ak.zip({"pt": [[90.0, 40.0]], "eta": [[0.0, 0.6]], "phi": 0.0, "mass": 0.0})
-    >>> tracks = ak.zip({"pt": 1.0, "eta": [[0.35, 0.5, 2.0]], "phi": 0.0, "mass": 0.0})
-    >>> ghost_associate(cluster(clusters, radius=0.4), tracks, clusters).eta.to_list()
-    [[[0.35], [0.5]]]
-    """
-    info = read_info(jets)
-    if info.algorithm is None or info.grooming:
-        raise ValueError("ghost association needs ungroomed jets from jetsmith.cluster")
-    real, ghosts = Table(particles), Table(others)
-    both = [_as_inputs(real, 1.0, np.full(real.size, -1))]
-    both.append(_as_inputs(ghosts, GHOST_SCALE, np.arange(ghosts.size)))
-    haunted = cluster(
-        ak.concatenate(both, axis=1),
-        algorithm=info.algorithm,
-        radius=info.radius,
-        min_pt=1e-9,
-        engine="native",
-        threads=threads,
-    )
-    partners = Table(ak.zip({"place": ak.fill_none(match(jets, haunted, max_delta_r=1e-6), -1)}))
-    if (partners["place"] < 0).any():
-        raise ValueError("some of these jets were not clustered from these particles")
-    found = Table(haunted).offsets[partners.event] + partners["place"]
-    rows = ak.flatten(haunted["constituents", "row"], axis=1)[found]
-    rows = ak.to_packed(rows[rows >= 0])
-    return partners.like(
-        ghosts.lists(np.asarray(rows.layout.offsets), ak.to_numpy(ak.flatten(rows))),
-        behavior=others.behavior,
-    )
-
-
-def _as_inputs(table: Table, scale: float, rows: NDArray[Any]) -> ak.Array:
-    fields = {"pt": table["pt"] * np.float64(scale), "eta": table["eta"], "phi": table["phi"]}
-    fields["mass"] = table["mass"] if scale == 1 else np.zeros(table.size)
-    doubles = {name: np.asarray(values, np.float64) for name, values in fields.items()}
-    return ak.Array(make_lists(table.offsets, make_records(doubles | {"row": rows}, table.size)))
