@@ -18,7 +18,7 @@ from jetsmith.io.tables.base import DESCRIPTION_KEY
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.grooming import SoftDrop, Trimming
 from jetsmith.jets.selection import Selection
-from jetsmith.sim import Detector
+from jetsmith.sim import Detector, strange
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
 from jetsmith.support.text_files import parse_toml, read_text
@@ -96,6 +96,11 @@ class Analysis:
 
     def is_normalised(self, sample: str | None) -> bool:
         return sample is not None and self.settings.samples[sample].cross_section is not None
+
+    def detector_for(self, inputs: str | None) -> Detector | None:
+        """The detector that events go through, if their particles are of this kind."""
+        keeps = self.settings.detector and self.settings.detector.keep_existing
+        return None if keeps and inputs not in (None, "generator") else self.detector
 
     def corrections_for(self, sample: str | None) -> list[Correction]:
         return [step for step in self.corrections if step.applies_to(sample)]
@@ -197,7 +202,7 @@ class Analysis:
         """Those that exist before any substructure is computed."""
         jets = self.settings.jets
         columns = [*MOMENTUM, *(f"stored_{branch}" for branch in jets.branches)]
-        columns += self.pileup_columns
+        columns += [*self.pileup_columns, *(strange.COLUMNS * jets.strangeness)]
         for name, objects in self.settings.objects.items():
             if objects.match:
                 fields = dict.fromkeys(["matched", "delta_r", *POLAR, *objects.fields])

@@ -9,17 +9,19 @@ from jetsmith.batch.settings import GENERATOR_JETS
 from jetsmith.io import Source
 from jetsmith.io.kinematics import POLAR
 from jetsmith.io.layouts.own import OwnJets
-from jetsmith.sim import DETECTOR_OUTPUTS, labels
+from jetsmith.jets.definition import read_info
+from jetsmith.sim import DETECTOR_OUTPUTS, Detector, labels
 
 
 def fields_to_read(analysis: Analysis, source: Source, sample: str | None) -> list[str]:
     """The fields for `source.read`. Raises ValueError if the analysis does not fit the file."""
     names = _jet_names(analysis, sample)
-    simulated = detector_outputs(analysis, sample)
+    detector = _detector_for(analysis, source)
+    simulated = detector_outputs(analysis, sample) if detector else []
     with source.naming_the_file():
         _refuse_misfits(analysis, source, sample)
         fields = [
-            *_jet_fields(analysis, source, names),
+            *(detector.fields(source.holds) if detector else _jet_fields(analysis, source, names)),
             *(f for f in _event_fields(analysis, names) if f.partition(".")[0] not in simulated),
             *_label_fields(analysis, source, names),
         ]
@@ -35,7 +37,16 @@ def detector_outputs(analysis: Analysis, sample: str | None) -> list[str]:
     used = {
         field.partition(".")[0] for field in _event_fields(analysis, _jet_names(analysis, sample))
     }
+    if analysis.settings.jets.strangeness and analysis.detector.card.v0.enabled:
+        used.add("v0s")
     return [name for name in DETECTOR_OUTPUTS if name in used]
+
+
+def _detector_for(analysis: Analysis, source: Source) -> Detector | None:
+    table = analysis.settings.detector
+    if not (table and table.keep_existing and "particles" in source.holds):
+        return analysis.detector
+    return analysis.detector_for(read_info(source.read(0, 0, ["particles"])["particles"]).inputs)
 
 
 def _jet_names(analysis: Analysis, sample: str | None) -> list[str]:
@@ -45,15 +56,14 @@ def _jet_names(analysis: Analysis, sample: str | None) -> list[str]:
 def _jet_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterator[str]:
     jets, tables = analysis.settings.jets, analysis.substructures.values()
     particles = "jets.constituents" if jets.stored else "particles"
-    if analysis.detector:
-        yield from analysis.detector.fields(source.holds)
-        return
     if jets.stored:
         in_formulas = [name.removeprefix("stored.") for name in names if name.startswith("stored.")]
         yield from ["jets", *(f"jets.{branch}" for branch in (*jets.branches, *in_formulas))]
     if not jets.stored or analysis.groomers or jets.needs_constituents:
         yield particles
     yield from (f"{particles}.{field}" for table in tables for field in table.named_fields)
+    if jets.strangeness:
+        yield from [f"{particles}.pdg_id", *({"v0s"} & source.holds.keys())]
 
     # These are read only if the file has them. Their user says what it misses.
     wanted = [field for table in tables for field in table.particle_fields]

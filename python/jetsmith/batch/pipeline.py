@@ -29,6 +29,7 @@ from jetsmith.io.kinematics import POLAR
 from jetsmith.jets.definition import read_info
 from jetsmith.jets.records import with_info
 from jetsmith.jets.selection import match, remove_overlap
+from jetsmith.sim import strange
 from jetsmith.sim.labels import label_jets
 from jetsmith.support.expressions import delta_phi
 
@@ -46,12 +47,13 @@ class AnalysedChunk:
         self._counts: Counter[str] = Counter()
         self._groomed: dict[str, ak.Array] = {}
 
-        if analysis.detector:
-            read = analysis.detector.apply(
-                read, detector_outputs(analysis, sample), threads=threads
-            )
+        inputs = read_info(read["particles"]).inputs if "particles" in read.fields else None
+        if detector := analysis.detector_for(inputs):
+            read = detector.apply(read, detector_outputs(analysis, sample), threads=threads)
         events = self._select_events(read, is_data=is_data)
         jets = self._find_jets(events)
+        if self._settings.jets.strangeness:
+            jets = self._with_strangeness(jets, events.array)
         self._info = read_info(jets)
         self.rows = self._label_and_match(jets, events)
         self._correct()
@@ -158,9 +160,18 @@ class AnalysedChunk:
         jets = self._analysis.clustering.apply(events.array["particles"], threads=self._threads)
         return self._analysis.detector.calibrate(jets) if self._analysis.detector else jets
 
+    def _with_strangeness(self, jets: ak.Array, events: ak.Array) -> ak.Array:
+        if "v0s" in events.fields:
+            return strange.annotate(jets, events["v0s"])
+        self._counts["events from a detector without V0s, so that what needs K_S is NaN"] += len(
+            events
+        )
+        return strange.annotate(jets, None)
+
     def _label_and_match(self, jets: ak.Array, events: Events) -> Rows:
         rows = Rows.of(jets, events, self._analysis.variations)
         rows.columns |= number_columns(rows.jets, self._analysis.pileup_columns)
+        rows.columns |= number_columns(rows.jets, strange.COLUMNS * self._settings.jets.strangeness)
         rows.columns |= number_columns(rows.jets, self._settings.jets.branches, "stored_")
         if self._settings.jets.labels and "partons" in events.array.fields and self._info.radius:
             labels = ak.flatten(label_jets(jets, events.array))

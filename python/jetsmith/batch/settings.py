@@ -85,6 +85,7 @@ class JetsTable(Clustering, Selection, Substructure):
     preselect: OneOrSeveral[Expression] = ()
     select: OneOrSeveral[Expression] = ()
     labels: bool = True
+    strangeness: bool = False
 
     @property
     def stated(self) -> dict[str, Any]:
@@ -124,6 +125,10 @@ def _groom_table(given: Any) -> Any:
     )
     table = SoftDropTable if isinstance(plain, SoftDrop) else TrimTable
     return table.model_validate({**given, "method": plain.method})
+
+
+class DetectorTable(DetectorSettings):
+    keep_existing: bool = False  # an input that has been through a detector is taken as it is
 
 
 class EventsTable(Settings):
@@ -170,7 +175,7 @@ class AnalysisSettings(Settings):
     input: InputSettings = Field(default_factory=InputSettings)
     objects: dict[Label, ObjectsTable] = Field(default_factory=dict)
     events: EventsTable = Field(default_factory=EventsTable)
-    detector: DetectorSettings | None = None
+    detector: DetectorTable | None = None
     jets: JetsTable
     corrections: dict[Label, CorrectionSettings] = Field(default_factory=dict)
     groom: dict[Label, Annotated[TrimTable | SoftDropTable, PlainValidator(_groom_table)]] = Field(
@@ -209,9 +214,11 @@ class AnalysisSettings(Settings):
         normalised = any(sample.cross_section for sample in self.samples.values())
         if "luminosity" in self.model_fields_set and not normalised:
             raise ValueError("luminosity has no effect without a sample that has a cross_section")
-        if not self.detector and GENERATOR_JETS in {o.collection for o in self.objects.values()}:
+        always_simulates = self.detector and not self.detector.keep_existing
+        if not always_simulates and GENERATOR_JETS in {o.collection for o in self.objects.values()}:
             raise ValueError(
                 f"{GENERATOR_JETS} are the jets before a [detector], and there is none"
+                + " for the inputs that keep_existing leaves as they are" * bool(self.detector)
             )
         if self.detector and self.jets.stored:
             raise ValueError("[detector] makes new particles, so it cannot go with stored jets")

@@ -1,12 +1,15 @@
 """Jet images."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
+import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Discriminator, Field, Tag
 
 from jetsmith import _core
+from jetsmith.jets.ghosts import GHOST_SCALE
 from jetsmith.jets.kinds import (
     CHARGE_FIELDS,
     CODE_FIELDS,
@@ -16,10 +19,17 @@ from jetsmith.jets.kinds import (
     particle_kind,
 )
 from jetsmith.jets.lists import ParticleLists, flatten
+from jetsmith.jets.nesting import make_records
 from jetsmith.support.settings import OneOrSeveral, Settings, one_of
 
+K_SHORT = 310
+NEEDS_V0S = (
+    "needs the jets' v0s, which jetsmith.sim.strange.annotate adds, "
+    "or in an analysis file strangeness = true under [jets]"
+)
 _BY_CHARGE = ("charged", "neutral")
-_ChannelName = Annotated[str, one_of("channel", ("all", *_BY_CHARGE, *KINDS))]
+_OF_V0S = "k_short"
+_ChannelName = Annotated[str, one_of("channel", ("all", *_BY_CHARGE, *KINDS, _OF_V0S))]
 Channel = Annotated[
     Annotated[_ChannelName, Tag("kind")] | Annotated[tuple[int, ...], Tag("codes")],
     Discriminator(lambda given: "kind" if isinstance(given, str) else "codes"),
@@ -63,7 +73,13 @@ class ImageSettings(Settings):
             flip=self.flip,
             normalize=_core.ImageNorm[self.normalize],
         )
-        return lists.compute(_core.draw_images, imaging, self._channel_bits(lists), threads=threads)
+        bits = self._channel_bits(lists)
+        of_v0s = np.array([channel == _OF_V0S for channel in self.channels])
+        if of_v0s.any():
+            lists, bits = _with_k_shorts(lists, bits, (1 << np.flatnonzero(of_v0s)).sum())
+        drawn = lists.compute(_core.draw_images, imaging, bits, threads=threads)
+        drawn[:, of_v0s] /= GHOST_SCALE
+        return drawn
 
     def _channel_bits(self, lists: ParticleLists) -> NDArray[np.uint32]:
         if self.channels == ("all",) or not len(lists.records):
@@ -96,9 +112,30 @@ def _members(
         return np.isin(np.abs(codes), np.abs(channel))
     if channel in KINDS:
         return np.asarray(kinds == KINDS.index(channel))
-    if channel == "all":
-        return np.ones(len(codes), bool)
-    return np.asarray((charges != 0) == (channel == "charged"))
+    if channel in _BY_CHARGE:
+        return np.asarray((charges != 0) == (channel == "charged"))
+    return np.full(len(codes), channel == "all")
+
+
+def _with_k_shorts(
+    lists: ParticleLists, bits: NDArray[np.uint32], their_bits: int
+) -> tuple[ParticleLists, NDArray[np.uint32]]:
+    """As ghosts, the K_S follow the transformation and do not count their pions a second time."""
+    if lists.jets is None or "v0s" not in lists.jets.fields:
+        raise ValueError(f"the channel {_OF_V0S!r} {NEEDS_V0S}")
+    v0s = flatten(ak.Array(lists.jets.content("v0s")))
+    kaons = v0s.keep(v0s.column("pdg_id")[v0s.rows] == K_SHORT)
+    if not len(kaons.rows):
+        return lists, bits
+    scales = {"pt": GHOST_SCALE, "eta": 1, "phi": 1, "mass": 0}
+    places = np.repeat(lists.offsets[1:], np.diff(kaons.offsets))
+    fields = {
+        name: np.insert(lists.column(name)[lists.rows], places, kaons.column(name)[kaons.rows] * by)
+        for name, by in scales.items()
+    }
+    records = make_records(fields, len(fields["pt"]))
+    joined = replace(lists, offsets=lists.offsets + kaons.offsets, index=None, records=records)
+    return joined, np.insert(bits[lists.rows], places, their_bits)
 
 
 def images(
@@ -119,6 +156,7 @@ def images(
     **options
         `channels`: each is "all" (the default), "charged", "neutral", "charged_hadron",
         "neutral_hadron", "photon", "electron", "muon", or a list of PDG codes, signs aside.
+        "k_short" draws the K_S among the jets' `v0s`, which move no other channel.
         `center`: "centroid" (pT-weighted, the default) or "axis" (the summed momentum).
         `rotate=True` turns the principal axis along the first image index, and `flip=True` puts
         the heavier halves at the higher indices. All channels share these steps.

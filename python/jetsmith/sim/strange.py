@@ -5,15 +5,16 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
+from awkward.contents import Content
 from numpy.typing import NDArray
 
-from jetsmith.io.kinematics import polar_from_cartesian
+from jetsmith.io.kinematics import POLAR, polar_from_cartesian
 from jetsmith.io.truth import DECAYED, STABLE
-from jetsmith.jets.definition import read_info
-from jetsmith.jets.ghosts import GHOST_SCALE
-from jetsmith.jets.images import ImageSettings
+from jetsmith.jets.definition import JetInfo, read_info
+from jetsmith.jets.images import K_SHORT, ImageSettings
 from jetsmith.jets.kinds import KINDS, particle_kind
 from jetsmith.jets.nesting import make_lists, make_records
+from jetsmith.jets.records import momentum_records
 from jetsmith.sim.card import Card
 from jetsmith.sim.detector import DetectorSettings
 from jetsmith.sim.table import Rows, Table, pairs, smallest_of_each
@@ -36,11 +37,46 @@ SPECIES = {
 }
 """The particles that reach the calorimeters, by absolute PDG code."""
 
-_K_SHORT, _PION, _NEUTRAL_PION, _PHOTON, _NEUTRAL_HADRON = 310, 211, 111, 22, 130
-_CHANNEL_CODES = (_NEUTRAL_HADRON, _PHOTON, _PION, _K_SHORT)
+COLUMNS = (*(f"{channel}_fraction" for channel in CHANNELS), "cut1", "cut1_plus")
+"""The numbers that `annotate` adds to a jet."""
+
+IMAGE: dict[str, Any] = {
+    "pixels": 13,
+    "width": 1.3,
+    "channels": ["neutral_hadron", "photon", "charged", "k_short"],
+    "rotate": True,
+    "flip": True,
+    "normalize": "jet_pt",
+}
+"""The options of `jetsmith.images` that draw `CHANNELS` for annotated jets."""
+
+_PION, _NEUTRAL_PION = 211, 111
+_V0_FIELDS = (*POLAR, *VERTEX, "xy_error", "z_error")
 
 
-def fractions(jets: ak.Array, v0s: ak.Array, *, radius: float | None = None) -> ak.Array:
+def annotate(jets: ak.Array, v0s: ak.Array | None, *, radius: float | None = None) -> ak.Array:
+    """Return the jets with what strange taggers take: `COLUMNS`, and each jet's own `v0s`.
+
+    `cut1` is H_N − E_N, and `cut1_plus` adds K_S. The arguments are those of `fractions`.
+
+    Examples
+    --------
+    >>> import jetsmith as js
+    >>> events = js.simulate(js.generate("z-ss", 2), card="cms", seed=1)
+    >>> jets = annotate(js.cluster(events.particles, radius=0.4, min_pt=20), events.v0s)
+    >>> bool(ak.all(jets.cut1_plus >= jets.cut1))
+    True
+    """
+    table = Table(jets)
+    own, shares = _measure(table, v0s, radius)
+    cut1 = shares["hn"] - shares["en"]
+    numbers = dict(zip(COLUMNS, [*shares.values(), cut1, cut1 + shares["ks"]], strict=True))
+    fields = {name: table.records.content(name) for name in table.records.fields}
+    records = make_records(fields | numbers | {"v0s": own}, table.size, **table.records.parameters)
+    return table.like(records, behavior=jets.behavior)
+
+
+def fractions(jets: ak.Array, v0s: ak.Array | None, *, radius: float | None = None) -> ak.Array:
     """Return each jet's `hn`, `en`, `t` and `ks`: scalar pT sums, divided by the jet's pT.
 
     Parameters
@@ -48,15 +84,13 @@ def fractions(jets: ak.Array, v0s: ak.Array, *, radius: float | None = None) -> 
     jets
         Clustered from energy flow.
     v0s
-        The events' `v0s`. A K_S counts for the nearest jet within `radius`; its pions are in `t`.
+        The events' `v0s`. Each counts for the nearest jet within `radius`; a K_S's pions are in
+        `t` too. None stands for a detector that finds no V0s, and makes `ks` NaN.
     radius
         By default the jets' own.
     """
     table = Table(jets)
-    jet, channel, members = _members(table, v0s, radius)
-    sums = np.bincount(jet * len(CHANNELS) + channel, members["pt"], table.size * len(CHANNELS))
-    shares = sums.reshape(-1, len(CHANNELS)).T / table["pt"]
-    return table.like(dict(zip(CHANNELS, np.ascontiguousarray(shares), strict=True)))
+    return table.like(_measure(table, v0s, radius)[1])
 
 
 def images(
@@ -66,19 +100,9 @@ def images(
 
     One centring, rotation and flip, found from the first three channels, serves all four.
     """
-    table = Table(jets)
-    jet, channel, members = _members(table, v0s, radius)
-    # As ghosts, the K_S follow the transformation and do not count their pions a second time.
-    scales = np.array([1, 1, 1, GHOST_SCALE])
-    members["pt"] = members["pt"] * scales[channel]
-    members |= {"mass": np.zeros(len(jet)), "pdg_id": np.array(_CHANNEL_CODES)[channel]}
-    order = np.argsort(jet, kind="stable")
-    records = make_records({name: values[order] for name, values in members.items()}, len(jet))
-    lists = make_lists(np.searchsorted(jet[order], np.arange(table.size + 1)), records)
-    options = {"pixels": 13, "width": 1.3, "rotate": True, "flip": True, "normalize": "none"}
-    settings = ImageSettings.parse(options | {"channels": [[code] for code in _CHANNEL_CODES]})
-    drawn = settings.apply(ak.Array(lists), threads=threads)
-    drawn /= (table["pt"][:, None] * scales)[:, :, None, None]
+    settings = ImageSettings.parse(IMAGE | {"normalize": "none"})
+    drawn = settings.apply(annotate(jets, v0s, radius=radius), threads=threads)
+    drawn /= Table(jets)["pt"][:, None, None, None]
     return drawn
 
 
@@ -104,7 +128,7 @@ def truth_fractions(
     rows = np.flatnonzero(np.logical_or.reduce(list(kinds.values())))
     fields = polar_from_cartesian(*(truth[name][rows] for name in ("px", "py", "pz")))
     lists = make_lists(np.searchsorted(rows, truth["offsets"]), make_records(fields, len(rows)))
-    particle, jet = _nearest_jet(Table(ak.Array(lists)), None, table, radius)
+    particle, jet = _nearest_jet(Table(ak.Array(lists)), table, radius)
     shares = fields["pt"][particle] / table["pt"][jet]
     sums = {
         name: np.bincount(jet, shares * flags[rows[particle]], table.size).astype(np.float64)
@@ -130,31 +154,35 @@ def _truth_kinds(truth: Columns, card: Card) -> dict[str, NDArray[np.bool_]]:
     kinds = {name: arrives & np.isin(code, codes) for name, codes in SPECIES.items()}
     kinds["neutral_pion"] = inside & (code == _NEUTRAL_PION)
     in_window = (ends_at >= card.v0.min_radius) & (ends_at <= card.v0.max_radius)
-    kinds["k_short_pipi"] = inside & (code == _K_SHORT) & (pions == 2) & in_window
+    kinds["k_short_pipi"] = inside & (code == K_SHORT) & (pions == 2) & in_window
     return kinds
 
 
-def _members(jets: Table, v0s: ak.Array, radius: float | None) -> tuple[Rows, Rows, Columns]:
-    """The jet, the channel and the pT, η and φ of each constituent, and then of each K_S."""
+def _measure(jets: Table, v0s: ak.Array | None, radius: float | None) -> tuple[Content, Columns]:
+    """The V0s of each jet, and its `CHANNELS`."""
     info = read_info(jets.records)
     if info.inputs not in (None, "energy_flow"):
         raise ValueError(f"H_N, E_N and T need jets of energy flow, not of {info.inputs} particles")
     constituents = Table(ak.Array(jets.records.content("constituents")))
     kind = particle_kind(constituents["pdg_id"])
-    channel = np.select(
-        [kind == KINDS.index("neutral_hadron"), kind == KINDS.index("photon")], [0, 1], 2
-    )
-    kaons = Table(v0s)
-    rows = np.flatnonzero(kaons["pdg_id"] == _K_SHORT)
-    kaon, jet = _nearest_jet(kaons, rows, jets, info.radius_or(radius, needed_for="K_S in jets"))
-    members = {n: np.r_[constituents[n], kaons[n][kaon]] for n in ("pt", "eta", "phi")}
-    return np.r_[constituents.event, jet], np.r_[channel, np.full(len(jet), 3)], members
+    hadron, photon = (kind == KINDS.index(name) for name in ("neutral_hadron", "photon"))
+    owner, pt = constituents.event, constituents["pt"]
+    sums = [np.bincount(owner, pt * its, jets.size) for its in (hadron, photon, ~(hadron | photon))]
+    if v0s is None:
+        fields = dict.fromkeys(_V0_FIELDS, np.empty(0)) | {"pdg_id": np.empty(0, np.int32)}
+        own = make_lists(np.zeros(jets.size + 1, np.int64), momentum_records(fields, JetInfo()))
+        sums.append(np.full(jets.size, np.nan))
+    else:
+        found = Table(v0s)
+        rows, jet = _nearest_jet(found, jets, info.radius_or(radius, needed_for="V0s in jets"))
+        order = np.argsort(jet, kind="stable")
+        own = found.lists(np.searchsorted(jet[order], np.arange(jets.size + 1)), rows[order])
+        sums.append(np.bincount(jet, (found["pt"] * (found["pdg_id"] == K_SHORT))[rows], jets.size))
+    return own, {name: total / jets["pt"] for name, total in zip(CHANNELS, sums, strict=True)}
 
 
-def _nearest_jet(
-    objects: Table, rows: Rows | None, jets: Table, radius: float
-) -> tuple[Rows, Rows]:
-    row, jet = pairs(objects, jets, rows)
+def _nearest_jet(objects: Table, jets: Table, radius: float) -> tuple[Rows, Rows]:
+    row, jet = pairs(objects, jets)
     distance = objects.delta_r(row, jets, jet)
     near = np.flatnonzero(distance < radius)
     nearest = near[smallest_of_each(row[near], distance[near])]

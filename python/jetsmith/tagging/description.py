@@ -78,7 +78,7 @@ class Collection(_Sparse):
     It is cut at `max_length`, and padded up to `min_length`.
     """
 
-    of: Literal["constituents", "vertices"] = "constituents"
+    of: Literal["constituents", "vertices", "v0s"] = "constituents"
     where: Expression | None = None
     sort_by: Expression = Expression("pt")
     min_length: Length = 1

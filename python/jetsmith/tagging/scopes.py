@@ -13,6 +13,7 @@ from jetsmith import _core
 from jetsmith.jets import kinds
 from jetsmith.jets.clustering import cluster, jets_from_constituents
 from jetsmith.jets.definition import JetInfo, read_info
+from jetsmith.jets.images import NEEDS_V0S
 from jetsmith.jets.lists import ParticleLists, flatten
 from jetsmith.jets.nesting import Nesting, unnest
 from jetsmith.jets.observables import Observable, observe
@@ -163,7 +164,8 @@ class JetScope(Scope):
         """Every jet's vertices, or its constituents without those of zero pT."""
         if level not in self._members:
             if level not in self.jets.fields:
-                raise ValueError(f"it needs the jets' {level}, which these jets do not carry")
+                lacking = f"needs the jets' {level}, which these jets do not carry"
+                raise ValueError(f"it {NEEDS_V0S if level == 'v0s' else lacking}")
             lists = flatten(ak.fill_none(self.jets[level], [], axis=0))
             self._members[level] = self._checked(lists) if level == "constituents" else lists
         return self._members[level]

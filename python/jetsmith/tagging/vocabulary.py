@@ -5,7 +5,7 @@ Where a name has several formulas, the first whose fields the input has is used.
 
 from typing import Literal
 
-Level = Literal["jet", "constituents", "vertices"]
+Level = Literal["jet", "constituents", "vertices", "v0s"]
 Formulas = dict[str, str | tuple[str, ...]]
 
 _RELATIVE: Formulas = {
@@ -119,6 +119,7 @@ VOCABULARY: dict[Level, Formulas] = {
     "jet": _JET,
     "constituents": {
         **_RELATIVE,
+        **{f"track_{name}": (name, "nan") for name in ("d0", "dz", "d0_error", "dz_error")},
         **{f"pfcand_{name}": formula for name, formula in _CMS_CANDIDATES.items()},
         **{f"part_{name}": formula for name, formula in _JETCLASS.items()},
     },
@@ -126,4 +127,5 @@ VOCABULARY: dict[Level, Formulas] = {
         **_RELATIVE,
         **{f"sv_{name}": formula for name, formula in _CMS_VERTICES.items()},
     },
+    "v0s": _RELATIVE,
 }
