@@ -292,6 +292,21 @@ def test_a_k_short_is_drawn_where_its_pions_are():
     assert kaons.argmax() == tracks.argmax() != 13 * 6 + 6
 
 
+def test_each_v0_goes_to_the_nearest_jet_within_its_radius(seen):
+    jets = strange.annotate(js.cluster(seen.particles, radius=0.4, min_pt=5), seen.v0s)
+    assert set(abs(ak.ravel(jets.v0s.pdg_id)).to_list()) == {310, 3122}
+    for own, v0s in zip(jets[:20], seen.v0s[:20], strict=True):
+        distances = np.array([v0s.deltaR(jet).to_numpy() for jet in own]).reshape(-1, len(v0s) or 1)
+        for jet, distance in zip(own, distances, strict=False):
+            nearest = (distance == distances.min(axis=0)) & (distance < 0.4)
+            assert jet.v0s.pt.to_list() == v0s.pt[nearest].to_list()
+
+
+def test_the_k_short_channel_names_what_it_lacks(seen):
+    with pytest.raises(ValueError, match=r"strange\.annotate"):
+        js.images(js.cluster(seen.particles, radius=0.4, min_pt=20), **strange.IMAGE)
+
+
 def test_strange_quantities_without_jets(seen):
     jets = js.cluster(seen.particles[:3], radius=0.4, min_pt=1e5)
     assert strange.images(jets, seen.v0s[:3]).shape == (0, 4, 13, 13)

@@ -25,7 +25,7 @@ class Network(nn.Module):
         if "features" in typical:
             branches.append(JetFeatures(typical))
         if "image" in typical:
-            branches.append(Convolutions(settings.filters, typical))
+            branches.append(Convolutions(settings, typical))
         kind = Attention if settings.model == "transformer" else DeepSet
         branches += [kind(settings, n, typical) for n in ("particles", "vertices") if n in typical]
         usual = (64, 256, 256) if settings.model == "cnn" else (100, 100, 100)
@@ -90,21 +90,27 @@ class JetFeatures(Branch):
 class Convolutions(Branch):
     """4 × 4 kernels, with 2 × 2 pooling between each pair of them and the next."""
 
-    def __init__(self, filters: Sequence[int], typical: Inputs) -> None:
+    def __init__(self, settings: TrainSettings, typical: Inputs) -> None:
         super().__init__()
-        images = typical["image"]
+        images, filters = typical["image"], settings.filters
         self.scale = 1 / (float(images.double().std()) or 1)
         self.layers, pixels = nn.Sequential(), images.shape[2]
         for number, (before, after) in enumerate(pairwise([images.shape[1], *filters])):
             if number and number % 2 == 0:
                 self.layers.append(nn.MaxPool2d(2, ceil_mode=True))
                 pixels = (pixels + 1) // 2
-            convolution = _for_relu(nn.Conv2d(before, after, 4))
-            self.layers += nn.Sequential(nn.ZeroPad2d(_KERNEL_PADDING), convolution, nn.ReLU(True))
+            if settings.padding or number >= 2:
+                self.layers.append(nn.ZeroPad2d(_KERNEL_PADDING))
+            else:
+                pixels -= 3
+            self.layers += nn.Sequential(_for_relu(nn.Conv2d(before, after, 4)), nn.ReLU(True))
         self.width = filters[-1] * pixels**2
 
     def forward(self, inputs: Inputs) -> Tensor:
-        return torch.flatten(self.layers(inputs["image"] * self.scale), 1)
+        images = inputs["image"] * self.scale
+        if not torch.compiler.is_exporting():  # oneDNN then reorders nothing between layers
+            images = images.contiguous(memory_format=torch.channels_last)
+        return torch.flatten(self.layers(images), 1)
 
 
 class SetBranch(Branch):

@@ -20,7 +20,7 @@ _SETS = ("particle_features", "kinds", "vertex_features", "collections")
 _OWN_KEYS = {
     "bdt": ("leaves", "min_leaf_jets", "min_leaf_share", "max_depth", "bagging", "bins"),
     "dense": (*_NETWORK, "batch_norm", "initializer"),
-    "cnn": (*_NETWORK, "image", "filters"),
+    "cnn": (*_NETWORK, "image", "filters", "padding"),
     "efn": (*_NETWORK, "particle_layers", "collections"),
     "pfn": (*_NETWORK, *_SETS, "particle_layers"),
     "transformer": (*_NETWORK, *_SETS, "blocks", "heads", "width"),
@@ -66,6 +66,7 @@ class TrainSettings(Settings):
     initializer: Annotated[str, one_of("initializer", ("he", "glorot"))] = "he"
     particle_layers: Annotated[Widths, Field(min_length=1)] = (100, 100, 256)
     filters: Annotated[Widths, Field(min_length=1)] = (128, 64, 64, 64)
+    padding: bool = True
     blocks: int = Field(3, ge=1, le=64)
     heads: int = Field(4, ge=1)
     width: int = Field(64, ge=1, le=2048)
@@ -108,6 +109,8 @@ class TrainSettings(Settings):
             raise ValueError("batch_norm needs a batch_size of 2 or more")
         if self.validation + self.test >= 1:
             raise ValueError("validation and test leave no events to train on")
+        if not self.padding and self.image.pixels <= 3 * len(self.filters[:2]):
+            raise ValueError(f"without padding, nothing is left of {self.image.pixels} pixels")
         if self.width % self.heads:
             raise ValueError(f"width = {self.width} is no multiple of heads = {self.heads}")
         features = (*self.features, *self.particle_features, *self.vertex_features)
@@ -169,4 +172,5 @@ def _set_inputs(collection: str, features: tuple[Any, ...]) -> dict[str, Any]:
 def _for_trees(feature: Feature) -> Feature:
     """They can split on NaN. Infinities become large numbers, so that thresholds are finite."""
     defaults = {"missing": "keep", "min": -_HUGE, "max": _HUGE}
-    return Feature.parse(defaults | feature.model_dump(exclude_none=True))
+    given = feature.model_dump(exclude_none=True) | feature.model_dump(include={"missing"})
+    return Feature.parse(defaults | given)
