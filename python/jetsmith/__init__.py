@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from jetsmith.jets.selection import select as select
     from jetsmith.sim import generate as generate
     from jetsmith.sim import simulate as simulate
+    from jetsmith.stats import topics as topics
     from jetsmith.tagging import Tagger as Tagger
 
 __version__ = "0.1.0"
@@ -49,6 +50,7 @@ _HOMES = {
     "read": "io",
     "generate": "sim",
     "simulate": "sim",
+    "topics": "stats",
     "Tagger": "tagging",
     "run": "batch",
 }

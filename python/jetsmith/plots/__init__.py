@@ -2,5 +2,26 @@
 
 from jetsmith.plots.curves import roc, significance
 from jetsmith.plots.emd import correlation_dimension, emd_flow
+from jetsmith.plots.topics import (
+    topic_degrees,
+    topic_distributions,
+    topic_fractions,
+    topic_ratio,
+    topic_roc_fit,
+    topic_rocs,
+    topic_slices,
+)
 
-__all__ = ["correlation_dimension", "emd_flow", "roc", "significance"]
+__all__ = [
+    "correlation_dimension",
+    "emd_flow",
+    "roc",
+    "significance",
+    "topic_degrees",
+    "topic_distributions",
+    "topic_fractions",
+    "topic_ratio",
+    "topic_roc_fit",
+    "topic_rocs",
+    "topic_slices",
+]

@@ -12,3 +12,8 @@ def axes_or_new(ax: Any, size: tuple[float, float]) -> Any:
         _, ax = pyplot.subplots(figsize=size, layout="constrained")
         ax.tick_params(which="both", direction="in", top=True, right=True)
     return ax
+
+
+def literal(name: str) -> str:
+    """Matplotlib takes $ for mathematics, and hides a label that starts with _."""
+    return name.replace("$", r"\$").lstrip("_")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jetsmith import stats
-from jetsmith.plots.axes import axes_or_new
+from jetsmith.plots.axes import axes_or_new, literal
 from jetsmith.support.extras import require
 
 # Below this, a few jets decide the curve.
@@ -20,7 +20,7 @@ def roc(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
     sparse = np.linspace(_EFFICIENCIES[0] ** 0.5, 1, 40) ** 2  # each error is a pass over the jets
     for name, curve in curves.items():
         signal, background = _thinned(curve)
-        [line] = ax.plot(signal, 1 / background, label=f"{_literal(name)}, AUC {curve.auc}")
+        [line] = ax.plot(signal, 1 / background, label=f"{literal(name)}, AUC {curve.auc}")
         values, errors = np.array([curve.rejection(efficiency) for efficiency in sparse]).T
         factor = 1 + errors / values
         ax.fill_between(sparse, values / factor, values * factor, color=line.get_color(), alpha=0.2)
@@ -37,9 +37,9 @@ def significance(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
     for name, curve in curves.items():
         signal, background = _thinned(curve)
         binned = stats.binned_significance(signal, background)
-        [line] = ax.plot(signal, binned, label=f"{_literal(name)}, two bins")
+        [line] = ax.plot(signal, binned, label=f"{literal(name)}, two bins")
         cut = stats.cut_significance(signal, background)
-        ax.plot(signal, cut, "--", color=line.get_color(), label=f"{_literal(name)}, cut")
+        ax.plot(signal, cut, "--", color=line.get_color(), label=f"{literal(name)}, cut")
     ax.axhline(1, color="gray", linestyle=":")
     ax.set(xlabel="signal efficiency", ylabel="factor on S / √B", xlim=(0, 1))
     ax.legend(frameon=False)
@@ -60,8 +60,3 @@ def _thinned(curve: stats.Roc) -> tuple[Any, Any]:
     points = np.unique(np.searchsorted(reached, _EFFICIENCIES).clip(max=len(reached) - 1))
     points = points[curve.background_efficiency[points] > 0]
     return curve.signal_efficiency[points], curve.background_efficiency[points]
-
-
-def _literal(name: str) -> str:
-    """Matplotlib takes $ for mathematics, and hides a label that starts with _."""
-    return name.replace("$", r"\$").lstrip("_")

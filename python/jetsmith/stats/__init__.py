@@ -1,5 +1,6 @@
 """Measurements made from histograms and arrays, with NumPy and SciPy."""
 
+from jetsmith.stats import topics
 from jetsmith.stats.curves import Roc, WorkingPoint, roc
 from jetsmith.stats.dimension import Dimension, casimir_ratios, correlation_dimension
 from jetsmith.stats.estimates import Estimate
@@ -28,5 +29,6 @@ __all__ = [
     "fraction_precision",
     "measure_fraction",
     "roc",
+    "topics",
     "unmix_pairs",
 ]

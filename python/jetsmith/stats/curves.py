@@ -130,7 +130,7 @@ class Roc:
         calibration_error
             The further error from the size of the samples that gave this curve.
         """
-        scores, weights, events = _flat(scores, weights, events, "measured sample")
+        scores, weights, events = flat_sample(scores, weights, events, "measured sample")
         cut = self.working_point(efficiency)
         signal, background = cut.signal_efficiency.value, cut.background_efficiency.value
         passed = scores >= cut.threshold
@@ -198,8 +198,8 @@ def roc(
         raise ValueError("weights and events are pairs: that of the signal, then the background's")
     if (events[0] is None) != (events[1] is None):
         raise ValueError("give events for both the signal and the background, or for neither")
-    first = _flat(signal, weights[0], events[0], "signal")
-    second = _flat(background, weights[1], events[1], "background")
+    first = flat_sample(signal, weights[0], events[0], "signal")
+    second = flat_sample(background, weights[1], events[1], "background")
     scores, joined = (np.concatenate([first[part], second[part]]) for part in (0, 1))
     ids = None if first[2] is None else np.concatenate([first[2], second[2]])
     return Roc(scores, np.arange(len(scores)) < len(first[0]), joined, ids)
@@ -210,14 +210,15 @@ def _between(curve: Floats, place: float) -> float:
     return float(below + (above - below) * (place % 1))
 
 
-def _flat(scores: Any, weights: Any, events: Any, name: str) -> tuple[Floats, Floats, Any]:
+def flat_sample(scores: Any, weights: Any, events: Any, name: str) -> tuple[Floats, Floats, Any]:
+    """New arrays of the value, the weight and the event of each jet."""
     given = (scores, 1.0 if weights is None else weights, 0 if events is None else events)
     try:
         columns = [ak.to_numpy(ak.flatten(c, axis=None)) for c in from_outside(*given)]
     except ValueError:
-        raise ValueError(f"the {name}'s weights or events do not fit its scores") from None
+        raise ValueError(f"the {name}'s weights or events do not fit its values") from None
     if ak.fields(scores):
-        raise ValueError(f"choose one of the {name}'s scores: {', '.join(ak.fields(scores))}")
+        raise ValueError(f"choose one of the {name}'s fields: {', '.join(ak.fields(scores))}")
     if not len(columns[0]):
         raise ValueError(f"the {name} has no jets")
     if not np.isfinite(columns[1]).all():

@@ -11,7 +11,6 @@ from pydantic import Field
 
 from jetsmith.io.paths import Inputs
 from jetsmith.stats.curves import Roc, roc
-from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.jet_rows import read_jet_rows
 from jetsmith.stats.significance import fraction_precision
 from jetsmith.support.expressions import Expression
@@ -42,7 +41,11 @@ class Evaluation:
 
     def as_json(self) -> dict[str, Any]:
         """The figures as plain values; NaN and infinity become None."""
-        return {"format_version": FORMAT_VERSION, "jets": self.jets, "scores": _plain(self.figures)}
+        return {
+            "format_version": FORMAT_VERSION,
+            "jets": self.jets,
+            "scores": plain_values(self.figures),
+        }
 
     def __str__(self) -> str:
         lines = [", ".join(f"{count:,} {name} jets" for name, count in self.jets.items())]
@@ -192,11 +195,14 @@ def _table(points: Sequence[Mapping[str, Any]]) -> list[str]:
     return [("  " + "   ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Estimate):
+def plain_values(value: Any) -> Any:
+    """What JSON can hold; NaN and infinity become None."""
+    if hasattr(value, "_asdict"):
         value = value._asdict()
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value if math.isfinite(value) else None
+        return {key: plain_values(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_values(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
