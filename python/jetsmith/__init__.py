@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jetsmith.sim import simulate as simulate
     from jetsmith.stats import topics as topics
     from jetsmith.tagging import Tagger as Tagger
+    from jetsmith.train import omnifold as omnifold
 
 __version__ = "0.1.0"
 
@@ -52,6 +53,7 @@ _HOMES = {
     "simulate": "sim",
     "topics": "stats",
     "Tagger": "tagging",
+    "omnifold": "train",
     "run": "batch",
 }
 _SUBPACKAGES = ("emd", "plots", "sim", "stats", "studies", "train")

@@ -11,8 +11,11 @@ from jetsmith.plots.topics import (
     topic_rocs,
     topic_slices,
 )
+from jetsmith.plots.unfolding import closure, comparisons, unfolding_weights
 
 __all__ = [
+    "closure",
+    "comparisons",
     "correlation_dimension",
     "emd_flow",
     "roc",
@@ -24,4 +27,5 @@ __all__ = [
     "topic_roc_fit",
     "topic_rocs",
     "topic_slices",
+    "unfolding_weights",
 ]

@@ -1,6 +1,7 @@
 """Measurements made from histograms and arrays, with NumPy and SciPy."""
 
 from jetsmith.stats import topics
+from jetsmith.stats.comparison import Comparison, compare, effective_size
 from jetsmith.stats.curves import Roc, WorkingPoint, roc
 from jetsmith.stats.dimension import Dimension, casimir_ratios, correlation_dimension
 from jetsmith.stats.estimates import Estimate
@@ -14,6 +15,7 @@ from jetsmith.stats.significance import (
 from jetsmith.stats.unmixing import PairDistribution, Unmixed, unmix_pairs
 
 __all__ = [
+    "Comparison",
     "Dimension",
     "Estimate",
     "Evaluation",
@@ -23,8 +25,10 @@ __all__ = [
     "WorkingPoint",
     "binned_significance",
     "casimir_ratios",
+    "compare",
     "correlation_dimension",
     "cut_significance",
+    "effective_size",
     "evaluate",
     "fraction_precision",
     "measure_fraction",

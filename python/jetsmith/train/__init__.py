@@ -6,6 +6,7 @@ from jetsmith.train.samples import Sample
 from jetsmith.train.selection import FeatureRanking, compare_features, select_features
 from jetsmith.train.settings import TrainSettings
 from jetsmith.train.training_file import run
+from jetsmith.train.unfolding import Unfolding, omnifold, unfold
 
 __all__ = [
     "FeatureRanking",
@@ -13,8 +14,11 @@ __all__ = [
     "Model",
     "Sample",
     "TrainSettings",
+    "Unfolding",
     "compare_features",
     "fit",
+    "omnifold",
     "run",
     "select_features",
+    "unfold",
 ]

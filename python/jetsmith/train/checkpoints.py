@@ -1,7 +1,6 @@
 """A training's state after each epoch, as plain arrays and JSON in one .npz file."""
 
 import json
-import logging
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,8 +29,15 @@ class State:
 class Checkpoint:
     """Without a folder it keeps nothing. `overwrite` lets it replace that of another training."""
 
-    def __init__(self, folder: Path | None, recipe: dict[str, Any], *, overwrite: bool) -> None:
-        self._path = folder and folder / "checkpoint.npz"
+    def __init__(
+        self,
+        folder: Path | None,
+        recipe: dict[str, Any],
+        *,
+        overwrite: bool,
+        name: str = "checkpoint",
+    ) -> None:
+        self._path = folder and folder / f"{name}.npz"
         self._recipe = {"format_version": FORMAT_VERSION} | recipe
         self._overwrite = overwrite
 
@@ -39,7 +45,7 @@ class Checkpoint:
         if self._path is None or not self._path.exists():
             return State()
         try:
-            state = self._read(self._path)
+            return self._read(self._path)
         except (ValueError, KeyError, EOFError, BadZipFile) as error:
             if self._overwrite:
                 return State()
@@ -47,8 +53,6 @@ class Checkpoint:
                 f"cannot resume from {self._path}: {error}. "
                 "--overwrite (in Python, overwrite=True) starts anew"
             ) from None
-        logging.getLogger("jetsmith").info(f"Resuming after {sum(map(len, state.history))} epochs.")
-        return state
 
     def save(self, state: State) -> None:
         if self._path is None:
@@ -78,5 +82,5 @@ class Checkpoint:
         for key, values in arrays.items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = values
-        best = [groups[str(member)] for member in range(len(header["history"]))]
+        best = [groups.get(str(member), {}) for member in range(len(header["history"]))]
         return State(header["history"], best, groups["current"])

@@ -4,6 +4,7 @@ On the CPU a batch is cut into pieces that fit the cache. Each is computed on on
 gradients are added in a fixed order, so the result does not depend on the number of threads.
 """
 
+import copy
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -31,6 +32,7 @@ _PIXELS_PER_ROW = 4
 _PREDICTED_AT_ONCE = 1 << 16
 _OPTIMIZER = "optimizer "
 _OPSET = 18
+_AVERAGING_POWER = 4  # an epoch's n-th step counts in its mean about as n to this power
 
 
 class Runner:
@@ -95,6 +97,7 @@ class NetworkLearner(Learner):
     def start(self, seed: int, state: Arrays) -> None:
         settings = self._task.settings
         self._network = self._new_network(seed, state)
+        self._kept = copy.deepcopy(self._network) if settings.average else self._network
         self._parameters = list(self._network.parameters())
         optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
             "adam": partial(torch.optim.AdamW, fused=True),
@@ -118,20 +121,23 @@ class NetworkLearner(Learner):
         if task.settings.batch_norm and len(order) % size == 1:  # one jet has no spread
             order = order[:-1]
         self._network.train()
+        means, latest = _numbers(self._kept), _numbers(self._network)
         with self._runner.mapper(task.threads) as spread:
             for start in range(0, len(order), size):
                 batch = order[start : start + size]
                 total += self._step(spread(self._gradients, self._pieces(batch))) * size
+                if task.settings.average:
+                    share = (_AVERAGING_POWER + 1) / (start // size + _AVERAGING_POWER + 1)
+                    torch._foreach_lerp_(means, latest, share)
                 report(start + len(batch), len(order))
-        self._network.eval()
-        raw = self._runner.predict(self._network, task.store, task.validation, task.threads)
+        raw = self._runner.predict(self._kept.eval(), task.store, task.validation, task.threads)
         return float(total / task.weights[order].sum()), task.mean_loss(raw, task.validation)
 
     def parameters(self) -> Arrays:
-        return _copied(self._network.state_dict())
+        return _copied(self._kept.state_dict())
 
     def state(self) -> Arrays:
-        state = self.parameters()
+        state = _copied(self._network.state_dict())
         for number, moments in self._optimizer.state_dict()["state"].items():
             state |= {f"{_OPTIMIZER}{number} {name}": v for name, v in _copied(moments).items()}
         return state
@@ -139,6 +145,18 @@ class NetworkLearner(Learner):
     def predictor(self, members: Sequence[Arrays]) -> Predictor:
         ensemble = Ensemble([self._new_network(0, parameters) for parameters in members])
         return NetworkPredictor(ensemble.eval(), self._runner, self._typical)
+
+    def carried_over(self, seed: int, member: Arrays) -> Arrays:
+        network = self._new_network(seed, member)
+        for parameter in network.head[-1].parameters():
+            nn.init.zeros_(parameter)
+        return _copied(network.state_dict())
+
+    def terms(self, member: Arrays, parts: Sequence[Indices]) -> Iterator[NDArray[np.float64]]:
+        network = self._new_network(0, member).eval()
+        network.head[-1].register_forward_hook(lambda _, hidden, raw: torch.cat([*hidden, raw], 1))
+        for part in parts:
+            yield self._runner.predict(network, self._task.store, part, self._task.threads)
 
     def _new_network(self, seed: int, state: Arrays) -> Network:
         typical = {name: torch.from_numpy(values) for name, values in self._typical.items()}
@@ -212,6 +230,10 @@ class NetworkPredictor(Predictor):
         for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
             del part.metadata_props[:]
         return model
+
+
+def _numbers(network: nn.Module) -> list[Tensor]:
+    return [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
 
 
 def _copied(tensors: Mapping[str, Tensor]) -> Arrays:

@@ -68,13 +68,13 @@ def fit(
         raise ValueError(f"the output must end in .onnx, not {output}")
     threads = thread_count(threads)
     reader = Reader(settings, settings.describe(columns), threads)
-    learner_class = _learner_class(settings, exports=output is not None)
+    new_learner = learner_class(settings, exports=output is not None)
     from jetsmith.train.learning import Task, learn
 
     with nullcontext() if output is None else Workspace(output, overwrite=overwrite) as workspace:
         folder = workspace.folder if workspace else None
         task = Task(Store(reader, named, folder), settings, threads)
-        learner = learner_class(task)
+        learner = new_learner(task)
         checkpoint = Checkpoint(folder, task.recipe() if folder else {}, overwrite=overwrite)
         state = learn(task, learner, checkpoint, progress)
         description = _describe(reader, task, named)
@@ -109,7 +109,7 @@ def checked_samples(samples: Mapping[str, Any], settings: TrainSettings) -> dict
     return named
 
 
-def _learner_class(settings: TrainSettings, *, exports: bool) -> type["Learner"]:
+def learner_class(settings: TrainSettings, *, exports: bool) -> type["Learner"]:
     """Whatever is not installed is reported now, and not after the training."""
     is_trees = settings.model == "bdt"
     for module in ["torch", *["lightgbm"] * is_trees, *["onnx", "onnxscript"] * exports]:

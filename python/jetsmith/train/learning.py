@@ -44,6 +44,11 @@ class Task:
                 name = store.names[totals.argmin()]
                 raise ValueError(f"the sample {name} has too few events to leave some for {kind}")
 
+    def relabel(self, weights: NDArray[np.float64], targets: NDArray[Any]) -> None:
+        """Pose another question about the same training and validation jets."""
+        self.weights = training_weights(self.store.reweighted(weights), self.settings)
+        self.targets = targets.astype(np.float32)
+
     def typical(self) -> Arrays:
         """The inputs of some training jets, chosen at random."""
         values = sum(tensor.size for tensor in self.store.tensors(self.training[:1]).values())
@@ -102,6 +107,14 @@ class Learner(ABC):
     @abstractmethod
     def predictor(self, members: Sequence[Arrays]) -> Predictor: ...
 
+    @abstractmethod
+    def carried_over(self, seed: int, member: Arrays) -> Arrays:
+        """A state whose raw values are 0, and which keeps what else of `member` can serve again."""
+
+    @abstractmethod
+    def terms(self, member: Arrays, parts: Sequence[Indices]) -> Iterator[NDArray[np.float64]]:
+        """For each part's jets, the values that the raw one is linear in, and last that itself."""
+
 
 @dataclass(frozen=True)
 class _Schedule:
@@ -143,14 +156,22 @@ def one_torch_thread() -> Iterator[None]:
 
 
 @one_torch_thread()
-def learn(task: Task, learner: Learner, checkpoint: Checkpoint, progress: Progress | None) -> State:
-    """Train every member until it stops early or runs out of epochs."""
+def learn(
+    task: Task,
+    learner: Learner,
+    checkpoint: Checkpoint,
+    progress: Progress | None,
+    start: Arrays | None = None,
+) -> State:
+    """Train every member, anew or from the state `start`, until it stops or runs out of epochs."""
     settings, state = task.settings, checkpoint.load()
+    if state.history:
+        logging.getLogger("jetsmith").info(f"Resuming after {sum(map(len, state.history))} epochs.")
     for member in range(max(len(state.history) - 1, 0), settings.ensemble):
         if member == len(state.history):
             state.history.append([])
             state.best.append({})
-            state.current = {}
+            state.current = start or {}
         learner.start(member_seed(settings, member), state.current)
         history = state.history[member]
         while len(history) < settings.epochs:

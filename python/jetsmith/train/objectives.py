@@ -116,4 +116,4 @@ def choose_objective(name: str, store: Store) -> Objective:
         return Regression(store)
     if name == "cwola":
         return Ranking("score")
-    return Ranking(store.names[0]) if len(store.names) == 2 else Classes(store.names)
+    return Ranking(store.names[0]) if len(store.names) <= 2 else Classes(store.names)

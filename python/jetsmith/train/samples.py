@@ -83,6 +83,8 @@ class Piece:
 class Reader:
     """Preprocesses samples for one description, and checks that their jets are defined alike.
 
+    Only with `corrected` does it take files that were written with energy corrections.
+
     Attributes
     ----------
     trained_on
@@ -91,7 +93,15 @@ class Reader:
         A few jets of each sample.
     """
 
-    def __init__(self, settings: TrainSettings, description: Description, threads: int) -> None:
+    def __init__(
+        self,
+        settings: TrainSettings,
+        description: Description,
+        threads: int,
+        *,
+        corrected: bool = False,
+    ) -> None:
+        self._takes_corrected = corrected
         self.description, self.trained_on = description, description.trained_on
         self.kept: list[ak.Array] = []
         self._settings, self._threads = settings, threads
@@ -126,7 +136,7 @@ class Reader:
         if sample.events is not None or not all(map(_is_formula, given)):
             raise ValueError("files have their own events, and take formulas instead of arrays")
         paths = expand_inputs(sample.source)
-        for path in paths:
+        for path in () if self._takes_corrected else paths:
             _refuse_corrected(path)
         needs, settings = self._preprocessor.variables.needs, self._settings
         formulas = [*sample.cuts, *(Expression(str(part)) for part in given)]
@@ -193,7 +203,7 @@ def _is_formula(given: Any) -> bool:
 def _rows_in_memory(jets: ak.Array, nesting: Nesting, events: Any) -> JetRows:
     if events is None:
         events = np.arange(len(nesting.restore(np.arange(len(jets)))))
-    ids = _per_jet(events, "events", nesting, len(jets))
+    ids = per_jet(events, "events", nesting, len(jets))
     if len(ids) and ids.dtype.kind not in "iu":
         raise ValueError(f"events must be integers, not {ids.dtype}")
     return JetRows(jets, np.ones(len(jets)), ids.astype(np.uint64))
@@ -206,13 +216,13 @@ def _labels(sample: Sample, rows: JetRows, nesting: Nesting) -> dict[str, NDArra
             return np.full(len(rows), default)
         if _is_formula(given):
             return rows.values(Expression(str(given)))
-        return _per_jet(given, name, nesting, len(rows)).astype(np.float64)
+        return per_jet(given, name, nesting, len(rows)).astype(np.float64)
 
     weights = rows.weights * column("weights", 1.0)
     return {"weights": weights, "targets": column("targets", 0.0), "events": rows.events}
 
 
-def _per_jet(values: Any, name: str, nesting: Nesting, count: int) -> NDArray[Any]:
+def per_jet(values: Any, name: str, nesting: Nesting, count: int) -> NDArray[Any]:
     """One value for each jet, from one for each jet or each event."""
     with suppress(ValueError):
         spread = from_outside(nesting.restore(np.arange(count)), values)[1]

@@ -15,7 +15,7 @@ from jetsmith.support.settings import Settings, one_of
 from jetsmith.tagging.description import Collection, Description, Feature, Identifier, TrainedOn
 from jetsmith.train.presets import with_preset
 
-_NETWORK = ("layers", "batch_size", "optimizer", "weight_decay", "l1", "device")
+_NETWORK = ("layers", "batch_size", "optimizer", "weight_decay", "l1", "average", "device")
 _SETS = ("particle_features", "kinds", "vertex_features", "collections")
 _OWN_KEYS = {
     "bdt": ("leaves", "min_leaf_jets", "min_leaf_share", "max_depth", "bagging", "bins"),
@@ -85,6 +85,7 @@ class TrainSettings(Settings):
     schedule: Annotated[str, one_of("schedule", ("plateau", "cosine", "constant"))] = "plateau"
     weight_decay: float = Field(0.0, ge=0)
     l1: float = Field(0.0, ge=0)
+    average: bool = False
     ensemble: int = Field(1, ge=1, le=100)
     seed: int = Field(0, ge=0)
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")

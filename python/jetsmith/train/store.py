@@ -1,5 +1,6 @@
 """Preprocessed jets in a scratch file, so that a sample may be larger than memory."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -64,6 +65,15 @@ class Store:
     def tensors(self, chosen: Indices) -> Tensors:
         """The model's inputs for these jets, padded to the longest of them."""
         return self._block.tensors(self._places[chosen])
+
+    def jet_feature(self, column: int) -> NDArray[np.float32]:
+        return np.asarray(self._block.features["features"][self._places, column])
+
+    def reweighted(self, weights: NDArray[np.float64]) -> "Store":
+        """The same jets with other weights. The features are shared."""
+        other = copy.copy(self)
+        other.weights = weights
+        return other
 
 
 class _Writer:

@@ -16,6 +16,7 @@ from jetsmith.train.store import Store
 
 ROUNDS_PER_EPOCH = 10
 _ROWS_AT_ONCE = 1 << 18
+_MOST_TREES_APART = 120
 _VALUES_PER_THREAD = 1 << 22
 
 
@@ -99,6 +100,22 @@ class TreeLearner(Learner):
     def predictor(self, members: Sequence[Arrays]) -> Predictor:
         boosters = [booster for texts in members for booster in _boosters(texts)]
         return TreePredictor(boosters, len(members), self._width)
+
+    def carried_over(self, seed: int, member: Arrays) -> Arrays:
+        return {}
+
+    def terms(self, member: Arrays, parts: Sequence[Indices]) -> Iterator[NDArray[np.float64]]:
+        """Each tree is a term; or each epoch, if there are many."""
+        boosters = list(_boosters(member))
+        trees = 1 if len(boosters) * ROUNDS_PER_EPOCH <= _MOST_TREES_APART else ROUNDS_PER_EPOCH
+        for part in parts:
+            rows = self._task.store.tensors(part)["features"]
+            columns = [
+                booster.predict(rows, first, trees, raw_score=True, num_threads=1)
+                for booster in boosters
+                for first in range(0, booster.current_iteration(), trees)
+            ]
+            yield np.column_stack([*columns, sum(columns)])
 
     def _add(self, booster: lightgbm.Booster) -> None:
         task = self._task

@@ -1,0 +1,108 @@
+"""The closure of an unfolding, and its weights."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jetsmith.plots.axes import axes_or_new
+from jetsmith.plots.curves import _literal
+from jetsmith.stats import Comparison, compare, effective_size
+from jetsmith.support.extras import require
+from jetsmith.support.names import check_name
+
+if TYPE_CHECKING:
+    from jetsmith.train import Unfolding
+
+_PANEL = (4.6, 4.2)
+_PANELS_IN_A_ROW = 3
+
+
+def closure(
+    simulated: ArrayLike,
+    reference: ArrayLike,
+    weights: Mapping[str, ArrayLike],
+    *,
+    reference_weights: ArrayLike | None = None,
+    bins: int | ArrayLike = 20,
+    label: str = "data",
+    ax: Any = None,
+) -> Any:
+    """Draw a variable of the simulation under each of the named `weights`, against a reference.
+
+    The ratio hangs below the axes that are returned, as ``ax.child_axes[0]``. Their x label shows
+    beneath it.
+    """
+    found = {
+        name: compare(simulated, reference, weights=(weight, reference_weights), bins=bins)
+        for name, weight in weights.items()
+    }
+    return comparisons(found, label=label, ax=ax)
+
+
+def comparisons(found: Mapping[str, Comparison], *, label: str = "data", ax: Any = None) -> Any:
+    """Draw comparisons with one reference, such as an entry of `Unfolding.closure`."""
+    if not found:
+        raise ValueError("there is nothing to compare with the reference")
+    ax = axes_or_new(ax, _PANEL)
+    lower = ax.inset_axes((0, -0.36, 1, 0.33), sharex=ax)
+    first = next(iter(found.values()))
+    edges, widths, shares, errors = first.edges, np.diff(first.edges), first.shares, first.errors
+    centers, divisor = edges[:-1] + widths / 2, np.where(shares[1] > 0, shares[1], np.nan)
+    ax.errorbar(centers, shares[1] / widths, errors[1] / widths, fmt="k.", label=label, zorder=3)
+    lower.bar(centers, 2 * errors[1] / divisor, widths, 1 - errors[1] / divisor, color="0.87")
+    lower.use_sticky_edges = False
+    lower.axhline(1, color="gray", linewidth=0.8)
+    for name, one in found.items():
+        text = f"{_literal(name)}, χ²/ndf = {one.chi2:,.0f}/{one.ndf}"
+        color = ax.stairs(one.shares[0] / widths, edges, label=text, linewidth=1.4).get_edgecolor()
+        lower.errorbar(
+            centers, one.shares[0] / divisor, one.errors[0] / divisor, fmt=".", color=color
+        )
+    ax.set(ylabel="density", xlim=(edges[0], edges[-1]), ylim=(0, 1.35 * ax.get_ylim()[1]))
+    ax.tick_params(labelbottom=False)
+    ax.xaxis.set_label_coords(0.5, -0.48)
+    lower.set_ylabel(f"÷ {label}")
+    ax.legend(frameon=False, fontsize=8)
+    return ax
+
+
+def unfolding_weights(result: "Unfolding", *, step: int = 2, ax: Any = None) -> Any:
+    """Draw the factors on the prior weights after one step of each iteration."""
+    if step not in (1, 2):
+        raise ValueError(f"step must be 1 or 2, not {step!r}")
+    ax = axes_or_new(ax, _PANEL)
+    rows, among = (result.step1, result.has_reco) if step == 1 else (result.step2, result.has_truth)
+    among = among & (result.prior != 0)
+    factors = rows[:, among] / result.prior[among]
+    edges = np.geomspace(factors.min() / 1.1, factors.max() * 1.1, 61)
+    for number, (factor, row) in enumerate(zip(factors, rows, strict=True), 1):
+        text = f"iteration {number}, effective size {effective_size(row[result.has_truth]):,.0f}"
+        ax.stairs(np.histogram(factor, edges)[0], edges, label=text)
+    ax.set(xlabel=f"weight ÷ prior, after step {step}", ylabel="events", xscale="log", yscale="log")
+    ax.tick_params(axis="x", which="minor", labelsize=7)
+    ax.set_ylim(0.5, ax.get_ylim()[1] ** 1.35)
+    ax.legend(frameon=False, fontsize=8)
+    return ax
+
+
+def check_picture(path: Path) -> None:
+    """Fail now, and not after the unfolding, if `save_unfolding` could not write this file."""
+    require("matplotlib", extra="plot")
+    check_name("extension of a picture", path.suffix.lower(), (".png", ".pdf", ".svg"))
+
+
+def save_unfolding(result: "Unfolding", path: Path) -> None:
+    """Write each feature's closure at detector level, and the weights of both steps."""
+    count = len(result.closure) + 2
+    rows, columns = -(-count // _PANELS_IN_A_ROW), min(count, _PANELS_IN_A_ROW)
+    size = _PANEL[0] * columns, _PANEL[1] * rows
+    figure = require("matplotlib.figure", extra="plot").Figure(size, layout="constrained")
+    panels = (figure.add_subplot(rows, columns, number + 1) for number in range(count))
+    for name, found in result.closure.items():
+        comparisons(found, ax=next(panels)).set_xlabel(f"{_literal(name)}, detector level")
+    for step in (1, 2):
+        unfolding_weights(result, step=step, ax=next(panels))
+    figure.savefig(path, dpi=110, format=path.suffix[1:].lower())
