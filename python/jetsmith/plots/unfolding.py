@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jetsmith.plots.axes import axes_or_new
-from jetsmith.plots.curves import _literal
+from jetsmith.plots.axes import axes_or_new, literal
 from jetsmith.stats import Comparison, compare, effective_size
 from jetsmith.support.extras import require
 from jetsmith.support.names import check_name
@@ -56,7 +55,7 @@ def comparisons(found: Mapping[str, Comparison], *, label: str = "data", ax: Any
     lower.use_sticky_edges = False
     lower.axhline(1, color="gray", linewidth=0.8)
     for name, one in found.items():
-        text = f"{_literal(name)}, χ²/ndf = {one.chi2:,.0f}/{one.ndf}"
+        text = f"{literal(name)}, χ²/ndf = {one.chi2:,.0f}/{one.ndf}"
         color = ax.stairs(one.shares[0] / widths, edges, label=text, linewidth=1.4).get_edgecolor()
         lower.errorbar(
             centers, one.shares[0] / divisor, one.errors[0] / divisor, fmt=".", color=color
@@ -102,7 +101,7 @@ def save_unfolding(result: "Unfolding", path: Path) -> None:
     figure = require("matplotlib.figure", extra="plot").Figure(size, layout="constrained")
     panels = (figure.add_subplot(rows, columns, number + 1) for number in range(count))
     for name, found in result.closure.items():
-        comparisons(found, ax=next(panels)).set_xlabel(f"{_literal(name)}, detector level")
+        comparisons(found, ax=next(panels)).set_xlabel(f"{literal(name)}, detector level")
     for step in (1, 2):
         unfolding_weights(result, step=step, ax=next(panels))
     figure.savefig(path, dpi=110, format=path.suffix[1:].lower())

@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 _COMPUTED_AT_ONCE = 1 << 15
 _ROWS_AT_ONCE = 4096
 _PENALTIES = np.logspace(2, -7, 19)  # in units of the terms' summed curvature
+_TOLERATED_ERRORS = 2
 _NEWTON_STEPS = 10
 _NEGLIGIBLE_GAIN = 1e-3  # of the summed loss, in which one standard deviation is 0.5
 
@@ -136,7 +137,7 @@ def _choose_ridge(
     least = losses(_PENALTIES[chosen])
     for penalty in _PENALTIES[chosen + 1 :]:
         excess = losses(penalty) - least
-        if not excess.sum() <= excess.norm():
+        if not excess.sum() <= _TOLERATED_ERRORS * excess.norm():
             break
         chosen += 1
     return unit * _PENALTIES[chosen], totals[chosen] / float(validation.weights.sum())

@@ -111,11 +111,11 @@ class TreeLearner(Learner):
         for part in parts:
             rows = self._task.store.tensors(part)["features"]
             columns = [
-                booster.predict(rows, first, trees, raw_score=True, num_threads=1)
+                np.asarray(booster.predict(rows, first, trees, raw_score=True, num_threads=1))
                 for booster in boosters
                 for first in range(0, booster.current_iteration(), trees)
             ]
-            yield np.column_stack([*columns, sum(columns)])
+            yield np.column_stack([*columns, np.sum(columns, axis=0)])
 
     def _add(self, booster: lightgbm.Booster) -> None:
         task = self._task

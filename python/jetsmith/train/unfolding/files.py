@@ -84,13 +84,7 @@ def unfold(
 ) -> Unfolding:
     """Do what `jetsmith unfold` does: `omnifold` as a TOML file says. `options` override it."""
     path = Path(unfolding)
-    tables = parse_toml(read_text(path), path) | options
-    for key in tables:
-        check_name(
-            "key", key, [*Samples.model_fields, *UnfoldSettings.model_fields, *TRAINING_KEYS]
-        )
-    own = {key: tables.pop(key) for key in Samples.model_fields if key in tables}
-    samples, settings = Samples.parse(own, source=str(path)), UnfoldSettings.from_options(tables)
+    samples, settings = parse_tables(parse_toml(read_text(path), path) | options, path)
     truth, reco, data = samples.located(path.parent)
     first, second = (settings.training(step, of_jets=not reco.columns) for step in (1, 2))
     if reco.columns:
@@ -103,6 +97,15 @@ def unfold(
     for warning in result.warnings:
         logging.getLogger("jetsmith").warning(f"warning: {warning}")
     return result
+
+
+def parse_tables(tables: dict[str, Any], path: Path) -> tuple[Samples, UnfoldSettings]:
+    known = [*Samples.model_fields, *UnfoldSettings.model_fields, *TRAINING_KEYS]
+    own = {
+        key: tables[key] for key in tables if check_name("key", key, known) in Samples.model_fields
+    }
+    options = {key: tables[key] for key in tables if key not in own}
+    return Samples.parse(own, source=str(path)), UnfoldSettings.from_options(options)
 
 
 def _from_jets(

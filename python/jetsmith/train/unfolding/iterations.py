@@ -60,15 +60,13 @@ class Unfolder:
         state = saved.load()
         if not state.history:
             state = State([[], []], [{}, {}], {"weights": np.empty((0, len(prior)))})
-        done = sum(map(len, state.history))
-        if done < 2 * self._settings.iterations:
-            steps = [
-                Step(level, level.spread(prior, data), model, self._folder, self._threads)
-                for level, data, model in zip(
-                    (self.reco, self.truth), (observed, 0.0), state.best, strict=True
-                )
-            ]
-        for turn in range(done, 2 * self._settings.iterations):
+        turns = range(sum(map(len, state.history)), 2 * self._settings.iterations)
+        steps = [
+            Step(level, level.spread(prior, observed), model, self._folder, self._threads)
+            for level, model in zip((self.reco, self.truth), state.best, strict=True)
+            if turns
+        ]
+        for turn in turns:
             step, rows = turn % 2, [prior, *state.current["weights"]]
             unfinished = self._checkpoint(replica, member, turn)
             options = self._options(replica, member, turn)
@@ -157,8 +155,10 @@ class Unfolder:
         if not np.isfinite(prior).all():
             raise ValueError("the simulation has a weight that is NaN or infinite")
         recipe = self._settings.model_dump(mode="json", exclude={"step1", "step2"})
-        for step, level, data in ((1, self.reco, self._observed), (2, self.truth, 0.0)):
-            task = Task(level.store.reweighted(level.spread(prior, data)), level.settings, 1)
+        for step, level in enumerate((self.reco, self.truth), 1):
+            task = Task(
+                level.store.reweighted(level.spread(prior, self._observed)), level.settings, 1
+            )
             recipe |= {f"{key} of step {step}": value for key, value in task.recipe().items()}
         if not prior[self._matched].sum() > 0:
             raise ValueError("no simulated events of positive weight pass at both levels")

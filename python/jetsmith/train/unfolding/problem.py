@@ -76,10 +76,12 @@ class Level:
                     "feature, and count as failing the selection."
                 )
 
-    def spread(self, simulated: Floats, data: Floats | float = 0.0) -> Floats:
-        """A value for each jet of the store, from those of simulated events and of `self.data`."""
+    def spread(self, simulated: Floats, data: Floats | None = None) -> Floats:
+        """A value for each stored jet, from the simulated events' and in step 1 the data's."""
         values = np.zeros(len(self.store))
-        values[self.simulated], values[self.data] = simulated[self.owners], data
+        values[self.simulated] = simulated[self.owners]
+        if len(self.data):
+            values[self.data] = data
         return values
 
     def closure(
