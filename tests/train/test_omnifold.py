@@ -9,7 +9,8 @@ import jetsmith as js
 from toy_flavours import toy_jets
 
 DENSE = {"model": "dense", "layers": [16, 16], "learning_rate": 0.01}
-QUICK = {"iterations": 2, "epochs": 1}
+BDT = {"model": "bdt"}
+QUICK = BDT | {"iterations": 2, "epochs": 1}
 
 
 def gaussians(count, mean=0.5, width=0.8):
@@ -34,7 +35,7 @@ def bayesian(pairs, missed, observed, iterations):
         yield estimate
 
 
-@pytest.mark.parametrize("options", [{}, DENSE], ids=["bdt", "dense"])
+@pytest.mark.parametrize("options", [BDT, DENSE], ids=["bdt", "dense"])
 def test_a_shifted_gaussian_is_recovered(options):
     truth, reco, data, nature = gaussians(10_000)
     result = js.omnifold(truth, reco, data, epochs=5, later_epochs=1, **options)
@@ -50,7 +51,8 @@ def test_a_shifted_gaussian_is_recovered(options):
 
 
 @pytest.mark.parametrize("lossy", [False, True], ids=["plain", "weights, misses and fakes"])
-def test_each_iteration_agrees_with_bayesian_unfolding(lossy):
+@pytest.mark.parametrize("options", [BDT, DENSE], ids=["bdt", "dense"])
+def test_each_iteration_agrees_with_bayesian_unfolding(options, lossy):
     rng, count, bins = np.random.default_rng(1), 10_000, 5
 
     def sample(shares):
@@ -64,7 +66,15 @@ def test_each_iteration_agrees_with_bayesian_unfolding(lossy):
     genuine = rng.random(count) >= lossy * 0.2 * (reco < 2)
     masks = {"truth_mask": genuine, "reco_mask": seen, "data_mask": recorded}
     result = js.omnifold(
-        truth, reco, data, weights=prior, data_weights=data_weights, epochs=4, **masks
+        truth,
+        reco,
+        data,
+        weights=prior,
+        data_weights=data_weights,
+        epochs=4,
+        later_epochs=1,
+        **masks,
+        **options,
     )
 
     cause = np.where(genuine, truth, bins)  # events without truth make one more bin
@@ -79,7 +89,7 @@ def test_each_iteration_agrees_with_bayesian_unfolding(lossy):
 def test_the_prior_stays_where_nothing_is_ever_measured():
     truth, reco, data, nature = gaussians(8000, mean=-0.7, width=1)
     masks = {"reco_mask": truth < 0, "data_mask": nature < 0}
-    result = js.omnifold(truth, reco, data, iterations=2, epochs=8, **masks)
+    result = js.omnifold(truth, reco, data, iterations=2, epochs=8, **masks, **BDT)
     factors = result.weights / result.prior
     assert factors[truth > 0.3].mean() == pytest.approx(1, abs=0.15)
     assert factors[(truth < 0) & (truth > -0.2)].mean() < 0.8
@@ -106,14 +116,12 @@ def test_an_event_of_weight_two_counts_as_that_event_twice():
     _, reco, data, _ = gaussians(2000)
     data, reco = np.round(data).clip(-1, 1), np.round(reco).clip(-1, 1)
     counts, ids = np.where(data > 0, 2, 1), np.arange(2000)
-    once = js.omnifold(reco, reco, data, data_weights=counts, iterations=2, epochs=3)
-    twice = js.omnifold(
-        reco, reco, data.repeat(counts), data_events=ids.repeat(counts), iterations=2, epochs=3
-    )
+    once = js.omnifold(reco, reco, data, data_weights=counts, **QUICK)
+    twice = js.omnifold(reco, reco, data.repeat(counts), data_events=ids.repeat(counts), **QUICK)
     np.testing.assert_allclose(once.weights, twice.weights, rtol=0.01)
 
 
-@pytest.mark.parametrize("options", [{}, DENSE], ids=["bdt", "dense"])
+@pytest.mark.parametrize("options", [BDT, DENSE], ids=["bdt", "dense"])
 @pytest.mark.parametrize("share", [0.5, 1])
 def test_separate_samples_give_finite_weights_and_a_warning(options, share):
     truth, reco, data, _ = gaussians(1000)
@@ -138,7 +146,7 @@ def test_replicas_scatter_as_the_statistical_error_of_the_data():
     assert dropped.mean() == pytest.approx(np.exp(-1), abs=0.07)
 
 
-@pytest.mark.parametrize("options", [{}, DENSE, DENSE | {"later_epochs": 0}], ids=str)
+@pytest.mark.parametrize("options", [BDT, DENSE, DENSE | {"later_epochs": 0}], ids=str)
 def test_an_interrupted_unfolding_resumes_to_the_same_weights(options, tmp_path):
     samples, output = gaussians(600)[:3], tmp_path / "weights.root"
     options = options | {"iterations": 2, "epochs": 2, "replicas": 1}
@@ -201,7 +209,7 @@ def test_particle_flow_networks_recover_the_share_of_quarks():
 def test_lists_of_jets_give_the_weights_of_their_flat_form():
     truth, data = toy_jets(1, 600, quarks=0.5), toy_jets(2, 600, quarks=0.9)
     reco, weights = ak.mask(truth, truth.pt > 120), np.linspace(1, 2, 300)
-    options = QUICK | {"model": "bdt", "features": ["multiplicity"]}
+    options = QUICK | {"features": ["multiplicity"]}
     lists = (ak.unflatten(jets, 2) for jets in (truth, reco, data))
     found = js.omnifold(*lists, weights=weights, **options)
     ids = np.arange(600) // 2
@@ -218,7 +226,7 @@ def test_lists_of_jets_give_the_weights_of_their_flat_form():
     [
         ({"iteration": 3}, "did you mean 'iterations'"),
         ({"step2": {"leafs": 3}}, "did you mean 'leaves'"),
-        ({"step1": {"layers": [3]}}, "step 1: the model bdt takes no layers"),
+        ({"step1": {"leaves": 3}}, "step 1: the model dense takes no leaves"),
         ({"iterations": 0}, "iterations: should be greater"),
         ({"reco": np.zeros(99)}, "truth has 200 rows and reco 99"),
         ({"data": np.zeros((200, 2))}, "width 1 and an array of width 2"),

@@ -39,6 +39,8 @@ weights = "log(pt)"
 """
 
 COLUMNS = """\
+layers = [16]
+learning_rate = 0.01
 iterations = 2
 epochs = 2
 
@@ -62,7 +64,11 @@ def folder(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("unfold [1]"), np.random.default_rng(0)
     jets = {"jets": {"radius": 0.4, "min_pt": 15, "constituents": True}}
     js.run(jets, DEMO, folder / "truth.root")
-    js.run(jets | {"detector": {"card": "cms", "decays_in_flight": False}}, DEMO, folder / "reco.parquet")
+    js.run(
+        jets | {"detector": {"card": "cms", "decays_in_flight": False}},
+        DEMO,
+        folder / "reco.parquet",
+    )
     for name, mean in (("simulation", 0), ("data", 0.5)):
         true, passed = rng.normal(mean, 1, 5000), rng.random(5000) < 0.7
         x, y = np.where(passed, rng.normal(true, 0.5, (2, 5000)), -999)
@@ -92,7 +98,7 @@ def test_files_of_jets_are_paired_by_event_and_direction(folder, tmp_path):
         for name in ("truth.root", "reco.parquet")
     )
     assert (found["truth_row"][: len(truth)] == np.arange(len(truth))).all()
-    assert (found["has_truth"][: len(truth)] == (truth.pt > 25)).all()
+    assert (found["has_truth"][: len(truth)] == (np.asarray(truth.pt) > 25)).all()
     assert sorted(found["reco_row"][found["has_reco"]]) == list(np.flatnonzero(reco.pt > 25))
     both = (found["truth_row"] >= 0) & (found["reco_row"] >= 0)
     true, measured = truth[found["truth_row"][both]], reco[found["reco_row"][both]]

@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 _COMPUTED_AT_ONCE = 1 << 15
 _ROWS_AT_ONCE = 4096
 _PENALTIES = np.logspace(2, -7, 19)  # in units of the terms' summed curvature
-_TOLERATED_ERRORS = 2
+_JETS_PER_CELL = 500
 _NEWTON_STEPS = 10
 _NEGLIGIBLE_GAIN = 1e-3  # of the summed loss, in which one standard deviation is 0.5
 
@@ -52,6 +52,9 @@ class Terms:
             mapped = np.asarray(np.memmap(file, np.float32, "r+"))
         self._rows = torch.from_numpy(mapped.reshape(len(self.jets), -1))
         self.raw = np.concatenate(raw)
+        # On binned input a model cannot memorise single jets, and validation would only add noise.
+        is_binned = len(np.unique(self.raw.round(5))) * _JETS_PER_CELL <= len(self.raw)
+        self._tolerance = np.inf if is_binned else 1.0
 
     @one_torch_thread()
     def refit(self, start: Floats) -> tuple[Floats, float]:
@@ -63,7 +66,7 @@ class Terms:
         targets = torch.from_numpy(self._task.targets[self.jets]).double()
         fit = _Fit(self._task, self._rows, weights, targets)
         raw, border = torch.from_numpy(start)[:, None], len(self._task.training)
-        ridge, loss = _choose_ridge(fit[:border], fit[border:], raw[:border], raw[border:])
+        ridge, loss = _choose_ridge(fit, raw, border, self._tolerance)
         return fit.minimise(raw, ridge)[:, 0].numpy(), loss
 
 
@@ -117,27 +120,26 @@ class _Fit:
         return (slice(start, start + _ROWS_AT_ONCE) for start in starts)
 
 
-def _choose_ridge(
-    training: _Fit, validation: _Fit, training_raw: Tensor, validation_raw: Tensor
-) -> tuple[Tensor, float]:
-    """The weakest penalty whose validation loss is within one standard error of the best.
+def _choose_ridge(fit: _Fit, raw: Tensor, border: int, tolerance: float) -> tuple[Tensor, float]:
+    """The weakest penalty whose validation loss is within so many standard errors of the best.
 
     The best itself would hold back corrections that the few validation events cannot confirm.
     """
-    gradient, hessian = training.derivatives(training_raw)
+    validation = fit[border:]
+    gradient, hessian = fit[:border].derivatives(raw[:border])
     unit = torch.full_like(gradient, float(hessian.diagonal()[:-1].sum()) + 1e-6)
     unit[-1] = 1e-6  # the constant is free
 
     def losses(penalty: float) -> Tensor:
         step = _newton_step(gradient, hessian, unit * penalty)
-        return validation.losses(validation_raw + validation.change(step))
+        return validation.losses(raw[border:] + validation.change(step))
 
     totals = [float(losses(penalty).sum()) for penalty in _PENALTIES]
     chosen = int(np.argmin(totals))
     least = losses(_PENALTIES[chosen])
     for penalty in _PENALTIES[chosen + 1 :]:
         excess = losses(penalty) - least
-        if not excess.sum() <= _TOLERATED_ERRORS * excess.norm():
+        if excess.sum() > tolerance * excess.norm():
             break
         chosen += 1
     return unit * _PENALTIES[chosen], totals[chosen] / float(validation.weights.sum())

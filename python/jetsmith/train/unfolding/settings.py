@@ -50,9 +50,9 @@ class UnfoldSettings(Settings):
     def training(self, step: int, *, of_jets: bool) -> TrainSettings:
         """The training of step 1 or 2."""
         given = (self.step1, self.step2)[step - 1]
-        given = {"model": "pfn" if of_jets else "bdt"} | given
+        given = {"model": "pfn" if of_jets else "dense"} | given
         model = TrainSettings.parse({"model": given["model"]}).model
-        defaults: dict[str, Any] = {"epochs": 30, "patience": 2, "test": 0}
+        defaults: dict[str, Any] = {"epochs": 30, "patience": 2, "validation": 0.2, "test": 0}
         if model != "bdt":
             defaults["average"] = True
         if model not in ("bdt", "dense"):
