@@ -56,10 +56,12 @@ class Task:
             self.training[: min(_TYPICAL_JETS, _TYPICAL_VALUES // values + 1)]
         )
 
-    def mean_loss(self, raw: NDArray[np.float64], chosen: Indices) -> float:
+    def losses(self, raw: NDArray[np.float64], chosen: Indices) -> NDArray[np.float64]:
         targets = torch.from_numpy(self.targets[chosen]).double()
-        losses = self.objective.loss(torch.from_numpy(raw), targets).numpy()
-        return float(np.average(losses, weights=self.weights[chosen]))
+        return self.objective.loss(torch.from_numpy(raw), targets).numpy()
+
+    def mean_loss(self, raw: NDArray[np.float64], chosen: Indices) -> float:
+        return float(np.average(self.losses(raw, chosen), weights=self.weights[chosen]))
 
     def recipe(self) -> dict[str, Any]:
         """What a checkpoint depends on. The features are sampled, and the rest is taken whole."""

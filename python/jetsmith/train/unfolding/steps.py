@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from jetsmith.execute import Progress
+from jetsmith.stats.estimates import spread
 from jetsmith.train.checkpoints import Arrays, Checkpoint
 from jetsmith.train.fitting import learner_class
 from jetsmith.train.learning import Task, learn, member_seed
@@ -12,6 +13,7 @@ from jetsmith.train.refit import Terms
 from jetsmith.train.unfolding.problem import Floats, Level
 
 _BATCHES_PER_EPOCH = 200
+_SIGNIFICANCE = 2
 _BATCH_SIZES = (256, 1024)
 
 
@@ -63,8 +65,11 @@ class Step:
         task = self._task
         start = self._learner.carried_over(member_seed(task.settings, 0), self.model)
         state = learn(task, self._learner, checkpoint, progress, start)
-        unchanged = task.mean_loss(np.zeros((len(task.validation), 1)), task.validation)
-        has_learned = min(epoch["validation_loss"] for epoch in state.history[0]) < unchanged
+        chosen = task.validation
+        raw = self._learner.predictor(state.best).raw(task.store, chosen, task.threads)
+        gains = task.weights[chosen] * (task.losses(0 * raw, chosen) - task.losses(raw, chosen))
+        # With little left to learn, hidden layers wither. A gain by chance must not let them in.
+        has_learned = bool(gains.sum() > _SIGNIFICANCE * spread(gains, None))
         if has_learned or not self.model:
             self.model, self._terms = state.best[0], None
         return len(state.history[0]), has_learned
