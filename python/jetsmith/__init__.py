@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jetsmith import calibration as calibration
     from jetsmith import emd as emd
     from jetsmith import plots as plots
     from jetsmith import sim as sim
@@ -56,7 +57,7 @@ _HOMES = {
     "omnifold": "train",
     "run": "batch",
 }
-_SUBPACKAGES = ("emd", "plots", "sim", "stats", "studies", "train")
+_SUBPACKAGES = ("calibration", "emd", "plots", "sim", "stats", "studies", "train")
 
 __all__ = sorted([*_HOMES, *_SUBPACKAGES])
 

@@ -1,5 +1,6 @@
 """Figures. They need the `plot` extra, and each function returns the axes that it drew on."""
 
+from jetsmith.plots.calibration import binned, cuts, measurement, sculpting, template_fit
 from jetsmith.plots.curves import roc, significance
 from jetsmith.plots.emd import correlation_dimension, emd_flow
 from jetsmith.plots.topics import (
@@ -14,12 +15,17 @@ from jetsmith.plots.topics import (
 from jetsmith.plots.unfolding import closure, comparisons, unfolding_weights
 
 __all__ = [
+    "binned",
     "closure",
     "comparisons",
     "correlation_dimension",
+    "cuts",
     "emd_flow",
+    "measurement",
     "roc",
+    "sculpting",
     "significance",
+    "template_fit",
     "topic_degrees",
     "topic_distributions",
     "topic_fractions",

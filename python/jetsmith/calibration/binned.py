@@ -1,0 +1,110 @@
+"""Efficiencies and responses in bins of one variable."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from jetsmith.calibration.binning import (
+    bin_numbers,
+    bin_sums,
+    check_edges,
+    each_bin,
+    effective_count,
+    thresholds,
+)
+from jetsmith.calibration.samples import Flags, Floats, Formula, Sample
+from jetsmith.stats import Estimate
+
+ONE_SIGMA = (0.158655, 0.5, 0.841345)  # the shares above +1σ, the median and −1σ
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """A value and its standard deviation in each bin. Indexing gives one bin's `Estimate`."""
+
+    edges: Floats
+    values: Floats
+    errors: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, place: int) -> Estimate:
+        return Estimate(float(self.values[place]), float(self.errors[place]))
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{low:.5g} to {high:.5g}" for low, high in pairwise(self.edges)]
+
+    def inverse(self) -> Self:
+        """1 / value, as a rejection is of an efficiency: infinite where nothing passes."""
+        with np.errstate(all="ignore"):
+            values = 1 / np.maximum(self.values, 0)
+            return type(self)(self.edges, values, self.errors * values**2)
+
+    def __str__(self) -> str:
+        width = max(map(len, self.labels))
+        return "\n".join(f"{label:{width}}   {self[i]}" for i, label in enumerate(self.labels))
+
+
+def efficiency(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Binned:
+    """Return the weighted share of jets that pass, in bins of a column or formula.
+
+    Parameters
+    ----------
+    jets
+        Named columns, with `weight` among them if the jets are weighted.
+    passed
+        `Cuts`, a condition such as "top > 0.9", or true or false for each jet.
+
+    Examples
+    --------
+    >>> jets = {"pt": [250, 260, 270, 280, 400], "top": [0.9, 0.2, 0.1, float("nan"), 0.8]}
+    >>> efficiency(jets, "top > 0.5", edges=[200, 300, 500, 800]).values.tolist()
+    [0.25, 1.0, nan]
+    """
+    sample = Sample.of(jets)
+    return share_passing(sample.values(by), sample.passing(passed), sample.weights, edges)
+
+
+def rejection(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Binned:
+    """Return 1 / `efficiency`."""
+    return efficiency(jets, passed, edges=edges, by=by).inverse()
+
+
+def share_passing(position: Floats, passed: Flags, weights: Floats, edges: Any) -> Binned:
+    edges = check_edges(edges)
+    numbers, bins = bin_numbers(position, edges), len(edges) - 1
+    tagged, untagged, tagged_variance, untagged_variance = (
+        bin_sums(numbers, weights**power * among, bins)
+        for power in (1, 2)
+        for among in (passed, ~passed)
+    )
+    total = np.where(tagged + untagged > 0, tagged + untagged, np.nan)
+    errors = np.sqrt(untagged**2 * tagged_variance + tagged**2 * untagged_variance) / total**2
+    return Binned(edges, tagged / total, errors)
+
+
+def response(
+    measured: Any, true: Any, *, by: Any, edges: Any, weights: Any = None
+) -> tuple[Binned, Binned]:
+    """Return the median of `measured` / `true` and its resolution, in bins of the array `by`.
+
+    The resolution is half the central 68% interval over the median. Jets without a finite ratio
+    are left out. The errors take the shape near the peak as Gaussian.
+    """
+    columns = {"measured": measured, "truth": true, "by": by}
+    sample = Sample.of(columns if weights is None else columns | {"weight": weights})
+    ratios, edges = sample.values("measured / truth"), check_edges(edges)
+    found = []
+    for jets in each_bin(np.where(np.isfinite(ratios), sample.values("by"), np.nan), edges):
+        high, median, low = thresholds(ratios[jets], sample.weights[jets], ONE_SIGMA)
+        count = effective_count(sample.weights[jets])
+        found.append((median, (high - low) / 2, count if count > 1 else np.nan))
+    medians, widths, counts = np.array(found).T
+    with np.errstate(all="ignore"):
+        errors = widths / np.sqrt(counts)
+        resolution = Binned(edges, widths / medians, 0.96 * errors / medians)
+    return Binned(edges, medians, 1.253 * errors), resolution
