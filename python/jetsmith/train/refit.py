@@ -1,4 +1,4 @@
-"""Fits a trained model's last, linear step anew by Newton's method.
+"""Corrects a trained model of one output by a linear fit, with Newton's method.
 
 Stochastic descent leaves its model near the minimum, and boosting stops short of it. That costs a
 tagger little, but a likelihood ratio that is used as a weight shows every such error.
@@ -13,8 +13,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Task, one_torch_thread
+from jetsmith.train.ramps import Ramps
 
 Floats = NDArray[np.float64]
 
@@ -27,7 +29,7 @@ _NEGLIGIBLE_GAIN = 1e-3  # of the summed loss, in which one standard deviation i
 
 
 class Terms:
-    """What a model of one output adds up for each jet: its last hidden layer, or its trees.
+    """What the fit combines: a network's last hidden layer, and ramps in each jet-level feature.
 
     The rows are the task's training jets and then its validation jets, and lie in a scratch file.
 
@@ -40,9 +42,10 @@ class Terms:
     def __init__(self, task: Task, learner: Learner, member: Arrays, folder: Path | None) -> None:
         self._task, self.jets = task, np.concatenate([task.training, task.validation])
         parts = np.array_split(self.jets, len(self.jets) // _COMPUTED_AT_ONCE + 1)
-        raw, center = [], None
+        raw, center, ramps = [], None, Ramps(_variables(task, parts[0]))
         with TemporaryFile(dir=folder) as file:
-            for table in learner.terms(member, parts):
+            for part, own in zip(parts, learner.terms(member, parts), strict=True):
+                table = np.hstack([ramps(_variables(task, part)), own])
                 raw.append(table[:, -1].copy())
                 center = table.mean(axis=0) if center is None else center
                 table -= center
@@ -52,22 +55,43 @@ class Terms:
             mapped = np.asarray(np.memmap(file, np.float32, "r+"))
         self._rows = torch.from_numpy(mapped.reshape(len(self.jets), -1))
         self.raw = np.concatenate(raw)
-        # On binned input a model cannot memorise single jets, and validation would only add noise.
-        is_binned = len(np.unique(self.raw.round(5))) * _JETS_PER_CELL <= len(self.raw)
-        self._tolerance = np.inf if is_binned else 1.0
 
     @one_torch_thread()
-    def refit(self, start: Floats) -> tuple[Floats, float]:
-        """Add to the raw values `start` the combination of terms that fits the task best.
+    def choose_ridge(self) -> Floats:
+        """The weakest penalty whose validation loss is within a standard error of the best.
 
-        Returns the new values of all rows, and the mean loss that validation found.
+        The best itself would hold back corrections that the few validation events cannot confirm.
         """
+        border, fit = len(self._task.training), self._fit()
+        gradient, hessian = fit[:border].derivatives(torch.zeros(border, 1).double())
+        unit = torch.full_like(gradient, float(hessian.diagonal()[:-1].sum()) + 1e-6)
+        unit[-1] = 1e-6 / _PENALTIES[0]  # the constant is free
+        if len(np.unique(self.raw.round(5))) * _JETS_PER_CELL <= len(self.raw):
+            return unit.numpy() * _PENALTIES[-1]  # on binned input, no jet can be memorised
+
+        def losses(penalty: float) -> Tensor:
+            step = _newton_step(gradient, hessian, unit * penalty)
+            return fit[border:].losses(fit[border:].change(step))
+
+        chosen = int(np.argmin([float(losses(penalty).sum()) for penalty in _PENALTIES]))
+        least = losses(_PENALTIES[chosen])
+        for penalty in _PENALTIES[chosen + 1 :]:
+            excess = losses(penalty) - least
+            if excess.sum() > excess.norm():
+                break
+            chosen += 1
+        return unit.numpy() * _PENALTIES[chosen]
+
+    @one_torch_thread()
+    def refit(self, start: Floats, ridge: Floats) -> Floats:
+        """Add to the raw values `start` the combination of terms that fits all rows best."""
+        raw = self._fit().minimise(torch.from_numpy(start)[:, None], torch.from_numpy(ridge))
+        return raw[:, 0].numpy()
+
+    def _fit(self) -> "_Fit":
         weights = torch.from_numpy(self._task.weights[self.jets])
         targets = torch.from_numpy(self._task.targets[self.jets]).double()
-        fit = _Fit(self._task, self._rows, weights, targets)
-        raw, border = torch.from_numpy(start)[:, None], len(self._task.training)
-        ridge, loss = _choose_ridge(fit, raw, border, self._tolerance)
-        return fit.minimise(raw, ridge)[:, 0].numpy(), loss
+        return _Fit(self._task, self._rows, weights, targets)
 
 
 class _Fit:
@@ -120,29 +144,12 @@ class _Fit:
         return (slice(start, start + _ROWS_AT_ONCE) for start in starts)
 
 
-def _choose_ridge(fit: _Fit, raw: Tensor, border: int, tolerance: float) -> tuple[Tensor, float]:
-    """The weakest penalty whose validation loss is within so many standard errors of the best.
-
-    The best itself would hold back corrections that the few validation events cannot confirm.
-    """
-    validation = fit[border:]
-    gradient, hessian = fit[:border].derivatives(raw[:border])
-    unit = torch.full_like(gradient, float(hessian.diagonal()[:-1].sum()) + 1e-6)
-    unit[-1] = 1e-6  # the constant is free
-
-    def losses(penalty: float) -> Tensor:
-        step = _newton_step(gradient, hessian, unit * penalty)
-        return validation.losses(raw[border:] + validation.change(step))
-
-    totals = [float(losses(penalty).sum()) for penalty in _PENALTIES]
-    chosen = int(np.argmin(totals))
-    least = losses(_PENALTIES[chosen])
-    for penalty in _PENALTIES[chosen + 1 :]:
-        excess = losses(penalty) - least
-        if excess.sum() > tolerance * excess.norm():
-            break
-        chosen += 1
-    return unit * _PENALTIES[chosen], totals[chosen] / float(validation.weights.sum())
+def _variables(task: Task, jets: Indices) -> NDArray[np.float32]:
+    """The jet-level features; and the number of particles, if the model can count them."""
+    features = task.store.jet_features(jets)
+    if task.settings.model not in ("pfn", "transformer"):
+        return features
+    return np.column_stack([features, task.store.sizes[jets].astype(np.float32)])
 
 
 def _newton_step(gradient: Tensor, hessian: Tensor, ridge: Tensor) -> Tensor:

@@ -66,8 +66,10 @@ class Store:
         """The model's inputs for these jets, padded to the longest of them."""
         return self._block.tensors(self._places[chosen])
 
-    def jet_feature(self, column: int) -> NDArray[np.float32]:
-        return np.asarray(self._block.features["features"][self._places, column])
+    def jet_features(self, chosen: Indices, most: int | None = None) -> NDArray[np.float32]:
+        """The jet-level inputs alone, or the first `most` of them. There may be none."""
+        table = self._block.features.get("features", np.empty((len(self), 0), np.float32))
+        return np.asarray(table[self._places[chosen], :most])
 
     def reweighted(self, weights: NDArray[np.float64]) -> "Store":
         """The same jets with other weights. The features are shared."""

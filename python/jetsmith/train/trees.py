@@ -16,7 +16,6 @@ from jetsmith.train.store import Store
 
 ROUNDS_PER_EPOCH = 10
 _ROWS_AT_ONCE = 1 << 18
-_MOST_TREES_APART = 120
 _VALUES_PER_THREAD = 1 << 22
 
 
@@ -105,17 +104,9 @@ class TreeLearner(Learner):
         return {}
 
     def terms(self, member: Arrays, parts: Sequence[Indices]) -> Iterator[NDArray[np.float64]]:
-        """Each tree is a term; or each epoch, if there are many."""
-        boosters = list(_boosters(member))
-        trees = 1 if len(boosters) * ROUNDS_PER_EPOCH <= _MOST_TREES_APART else ROUNDS_PER_EPOCH
-        for part in parts:
-            rows = self._task.store.tensors(part)["features"]
-            columns = [
-                np.asarray(booster.predict(rows, first, trees, raw_score=True, num_threads=1))
-                for booster in boosters
-                for first in range(0, booster.current_iteration(), trees)
-            ]
-            yield np.column_stack([*columns, np.sum(columns, axis=0)])
+        """Trees offer none: each has memorised a little, which a fit of them would swell."""
+        predictor, task = self.predictor([member]), self._task
+        return (predictor.raw(task.store, part, task.threads) for part in parts)
 
     def _add(self, booster: lightgbm.Booster) -> None:
         task = self._task

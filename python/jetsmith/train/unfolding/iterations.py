@@ -62,8 +62,8 @@ class Unfolder:
             state = State([[], []], [{}, {}], {"weights": np.empty((0, len(prior)))})
         turns = range(sum(map(len, state.history)), 2 * self._settings.iterations)
         steps = [
-            Step(level, level.spread(prior, observed), model, self._folder, self._threads)
-            for level, model in zip((self.reco, self.truth), state.best, strict=True)
+            Step(level, level.spread(prior, observed), kept, self._folder, self._threads)
+            for level, kept in zip((self.reco, self.truth), state.best, strict=True)
             if turns
         ]
         for turn in turns:
@@ -76,7 +76,7 @@ class Unfolder:
             else:
                 weights, record = self._push(classify, rows[-2], rows[-1])
             state.history[step].append(record)
-            state.best[step] = steps[step].model
+            state.best[step] = steps[step].state()
             # Of a replica only the end is wanted, and a step looks back by two.
             state.current["weights"] = np.array([*(rows[-1:] if replica else rows[1:]), weights])
             saved.save(state)

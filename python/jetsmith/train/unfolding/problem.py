@@ -90,9 +90,8 @@ class Level:
         """Compare the simulation under each of `weights` with the data, feature by feature."""
         store, given = self.store, self._description.inputs.get("features")
         names = names or [feature.value.text for feature in (given.features if given else ())]
-        variables: dict[str, NDArray[Any]] = {
-            name: store.jet_feature(n) for n, name in enumerate(names[:_COMPARED_FEATURES])
-        }
+        table = store.jet_features(np.arange(len(store)), _COMPARED_FEATURES)
+        variables: dict[str, NDArray[Any]] = dict(zip(names, table.T, strict=False))
         if store.sizes.any():
             variables["particles"] = store.sizes
         observed, found = store.weights[self.data], {}

@@ -40,7 +40,8 @@ class Unfolding:
         For each jet-level feature at detector level, the `Comparison` with the data of the
         "prior" and of the "unfolded" simulation.
     history
-        For each member, step and iteration: the epochs trained and the validation loss.
+        For each member, step and iteration: the epochs trained, and the final loss, which is ln 2
+        if nothing was left to learn.
     """
 
     prior: Floats

@@ -13,29 +13,38 @@ from jetsmith.train.refit import Terms
 from jetsmith.train.unfolding.problem import Floats, Level
 
 _BATCHES_PER_EPOCH = 200
-_SIGNIFICANCE = 2
 _BATCH_SIZES = (256, 1024)
+_SIGNIFICANCE = 2
+_FIRST, _LATEST = "first ", "latest "
 
 
 class Step:
     """Is trained again in each iteration, on the same jets with other weights.
 
-    Attributes
-    ----------
-    model
-        The parameters that it goes on from; empty before the first iteration.
+    Each training goes on from the latest model that gained anything. The final linear fit always
+    takes the first model's terms: with little left to learn, hidden units die out.
     """
 
     def __init__(
-        self, level: Level, weights: Floats, model: Arrays, folder: Path | None, threads: int
+        self, level: Level, weights: Floats, state: Arrays, folder: Path | None, threads: int
     ) -> None:
-        self._settings, self.model, self._folder = level.settings, model, folder
+        self._settings, self._folder = level.settings, folder
         if "batch_size" not in level.settings.model_fields_set:
             size = int(np.clip(np.count_nonzero(weights) // _BATCHES_PER_EPOCH, *_BATCH_SIZES))
             self._settings = level.settings.model_copy(update={"batch_size": size})
         self._task = Task(level.store.reweighted(weights), self._settings, threads)
         self._learner = learner_class(self._settings, exports=False)(self._task)
-        self._terms: Terms | None = None
+        self._first, self._latest = (
+            {key.removeprefix(name): state[key] for key in state if key.startswith(name)}
+            for name in (_FIRST, _LATEST)
+        )
+        self._ridge = state.get("ridge", np.empty(0))
+        self._terms = Terms(self._task, self._learner, self._first, folder) if state else None
+
+    def state(self) -> Arrays:
+        models = {_FIRST: self._first, _LATEST: self._latest}
+        kept = {name + key: model[key] for name, model in models.items() for key in model}
+        return kept | {"ridge": self._ridge}
 
     def log_ratio(
         self,
@@ -48,28 +57,37 @@ class Step:
         progress: Progress | None,
     ) -> tuple[Floats, dict[str, float]]:
         """Return the logit for each jet of the store, and a record of the training."""
-        task = self._task
+        task, logits, trained = self._task, np.zeros(len(weights)), 0
         task.relabel(weights, targets[:, None])
         epochs = self._settings.epochs if epochs is None else epochs
         task.settings = self._settings.model_copy(update={"seed": seed, "epochs": epochs})
-        trained, has_learned = self._train(checkpoint, progress) if epochs else (0, False)
-        if self._terms is None:
-            self._terms = Terms(task, self._learner, self.model, self._folder)
-        start = self._terms.raw if has_learned else np.zeros(len(self._terms.raw))
-        logits = np.zeros(len(weights))
-        logits[self._terms.jets], loss = self._terms.refit(start)
-        return logits, {"epochs": trained, "validation_loss": loss}
+        if epochs:
+            start = self._learner.carried_over(member_seed(task.settings, 0), self._latest)
+            state = learn(task, self._learner, checkpoint, progress, start)
+            logits, trained = self._adopt(state.best[0]), len(state.history[0])
+        assert self._terms is not None
+        jets = self._terms.jets
+        logits[jets] = self._terms.refit(logits[jets], self._ridge)
+        return logits, {"epochs": trained, "loss": task.mean_loss(logits[jets, None], jets)}
 
-    def _train(self, checkpoint: Checkpoint, progress: Progress | None) -> tuple[int, bool]:
-        """Return the number of epochs, and whether the model now beats leaving the weights be."""
-        task = self._task
-        start = self._learner.carried_over(member_seed(task.settings, 0), self.model)
-        state = learn(task, self._learner, checkpoint, progress, start)
-        chosen = task.validation
-        raw = self._learner.predictor(state.best).raw(task.store, chosen, task.threads)
+    def _adopt(self, model: Arrays) -> Floats:
+        """The model's logits; or zeros, if it does not clearly beat leaving the weights be."""
+        task, logits = self._task, np.zeros(len(self._task.store))
+        if self._terms is None:
+            self._first = self._latest = model
+            self._terms = Terms(task, self._learner, model, self._folder)
+            # Once the validation events have been fitted too, they speak against any change.
+            self._ridge = self._terms.choose_ridge()
+            logits[self._terms.jets] = self._terms.raw
+            return logits if self._gains(logits[task.validation, None]) else np.zeros(len(logits))
+        predictor = self._learner.predictor([model])
+        held_out = predictor.raw(task.store, task.validation, task.threads)
+        if self._gains(held_out):
+            self._latest, logits[task.validation] = model, held_out[:, 0]
+            logits[task.training] = predictor.raw(task.store, task.training, task.threads)[:, 0]
+        return logits
+
+    def _gains(self, raw: Floats) -> bool:
+        task, chosen = self._task, self._task.validation
         gains = task.weights[chosen] * (task.losses(0 * raw, chosen) - task.losses(raw, chosen))
-        # With little left to learn, hidden layers wither. A gain by chance must not let them in.
-        has_learned = bool(gains.sum() > _SIGNIFICANCE * spread(gains, None))
-        if has_learned or not self.model:
-            self.model, self._terms = state.best[0], None
-        return len(state.history[0]), has_learned
+        return bool(gains.sum() > _SIGNIFICANCE * spread(gains, None))
