@@ -101,14 +101,15 @@ def other_cases() -> Iterator[Case]:
 
 
 def figures(case: Case, fits: np.ndarray) -> np.ndarray:
-    """Rows of coverage, bias / error, error / spread and error, with a column for each fraction."""
+    """The table's figures as rows, with a column for each fraction."""
     # The fit's fractions are of the topic that the first sample is richer in.
     truth = np.array(case.fractions)
     truth = truth if truth[0] > truth[1] else 1 - truth
     misses, errors = fits[:, 0] - truth, fits[:, 1]
     error = np.nanmean(errors, axis=0)
     bias, spread = np.nanmean(misses, axis=0), np.nanstd(misses, axis=0, ddof=1)
-    return np.array([(abs(misses) <= errors).mean(axis=0), bias / error, error / spread, error])
+    once, twice = ((abs(misses) <= width * errors).mean(axis=0) for width in (1, 2))
+    return np.array([once, bias / error, error / spread, twice, error])
 
 
 def passes(coverage: np.ndarray, bias: np.ndarray, ratio: np.ndarray) -> bool:
@@ -128,7 +129,8 @@ def main() -> int:
     options = parser.parse_args()
     warnings.simplefilter("ignore", js.topics.TopicsWarning)
     print("| topics | fractions | jets in each | weighted | method ", end="")
-    print("| coverage | bias / error | error / spread | error | refused |\n" + "|---" * 10 + "|")
+    print("| coverage | bias / error | error / spread | within 2 errors | error | refused |")
+    print("|---" * 11 + "|")
     missed = False
     for number, case in enumerate(main_cases() if options.cases == "main" else other_cases()):
         if max(case.jets) > options.most_jets:
@@ -142,8 +144,8 @@ def main() -> int:
                 fits[row, toy] = fit.fractions, fit.errors
         for method, own in zip(options.methods, fits, strict=True):
             found = figures(case, own)
-            forms = ("{:.0%}, {:.0%}", "{:+.2f}, {:+.2f}", "{:.2f}, {:.2f}", "{:.3f}, {:.3f}")
-            cells = " | ".join(form.format(*row) for form, row in zip(forms, found, strict=True))
+            rows = zip((".1%", "+.2f", ".2f", ".0%", ".3f"), found, strict=True)
+            cells = " | ".join(f"{f1:{form}}, {f2:{form}}" for form, (f1, f2) in rows)
             miss = method == "roc" and not passes(*found[:3])
             refused = np.isnan(own[:, 0, 0]).sum()
             print(f"| {case} | {method}{' MISSED' * miss} | {cells} | {refused} |", flush=True)

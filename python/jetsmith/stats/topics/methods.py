@@ -1,18 +1,20 @@
 """The three ways from two binned samples to their ratio at both ends of the observable."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy import special
+from scipy import linalg, special
 
 from jetsmith.stats.topics.binning import Binned, bin_by_bin, portion_gradient
-from jetsmith.stats.topics.series import Choice, Series
+from jetsmith.stats.topics.series import Blend, Series, Terms
 from jetsmith.stats.topics.tally import INNER, Floats
+from jetsmith.stats.topics.terms import STEP_TERMS, Step, best_step, mean_terms
 
 _MOST_TERMS = 48
+_FEWEST_BINS_FOR_A_STEP = 16
 
 
 class Degrees(NamedTuple):
@@ -40,7 +42,7 @@ class Solution:
     curve
         The fitted portion in each bin.
     held
-        The choices that a bootstrap replica takes over: each term's factor, or the anchor bins.
+        The choices that a bootstrap replica takes over: a `Held`, or the anchor bins.
     """
 
     ends: Floats
@@ -52,6 +54,14 @@ class Solution:
     chi2: float = np.nan
     ndf: int = 0
     scan: Degrees | None = None
+    step: Step | None = None
+
+
+class Held(NamedTuple):
+    """For each series of a fit: its step, and its terms' factors."""
+
+    steps: Sequence[Step | None]
+    factors: Sequence[Floats]
 
 
 class Scale(NamedTuple):
@@ -104,30 +114,46 @@ METHODS = {"roc": roc, "likelihood": likelihood, "anchor": anchor}
 
 
 def _fit_bins(
-    binned: Binned, scale: Scale, held: Any, *, printed: bool, terms_of_degree_0: int
+    binned: Binned, scale: Scale, held: Held | None, *, printed: bool, terms_of_degree_0: int
 ) -> Solution:
     values = scale.of_portion(binned.portions)
-    terms = min(len(values), _MOST_TERMS)
-    design = _mean_legendre(binned.quantiles, terms)
+    gradient, root = _noise(binned, binned.shares, scale)
+    steps: Sequence[Step | None] = [None]
+    if held:
+        steps = held.steps
+    elif not printed and len(values) >= _FEWEST_BINS_FOR_A_STEP:
+        steps = [None, best_step(binned.quantiles, values, np.square(root).sum(axis=1))]
+    terms = [_terms(binned, step) for step in steps]
+    if not printed:
+        # A bin's own fluctuation must not set its weight, so a first fit says what to expect there.
+        smooth = scale.portion(_blend(values, root, terms, printed, held).fitted).clip(0, 1)
+        gradient, root = _noise(binned, 2 * binned.sizes * np.array([1 - smooth, smooth]), scale)
+    blend = _blend(values, root, terms, printed, held)
+    in_shares = blend.gradient[:, None] * gradient
+    return _solution(blend, steps, scale, blend.fitted, in_shares, terms_of_degree_0)
+
+
+def _terms(binned: Binned, step: Step | None) -> Terms:
+    count = min(len(binned.sizes), _MOST_TERMS)
     lowest, highest = (binned.grains / binned.sizes.sum()).clip(1e-6, None)
-    at_ends = _mean_legendre(np.array([0, lowest, 1 - highest + 1e-12, 1]), terms)[::2]
-    expected = binned.shares
-    # A bin's own fluctuation must not set its weight, so a first fit says what to expect there.
-    for _ in range(1 if printed else 2):
-        gradient, covariance = _noise(binned, expected, scale)
-        series = Series.fit(
-            values, covariance, design, at_ends, terms=held is not None and len(held)
-        )
-        choice = series.choose(printed=printed, held=held)
-        fitted = design[:, : len(choice.factors)] @ series.coefficients(choice.factors)
-        curve = scale.portion(fitted)
-        expected = 2 * binned.sizes * np.array([1 - curve.clip(0, 1), curve.clip(0, 1)])
-    in_shares = series.gradient(choice.factors)[:, None] * gradient
-    return _solution(series, choice, scale, in_shares, curve, terms_of_degree_0)
+    ends = [mean_terms(np.array(end), count, step) for end in ([0, lowest], [1 - highest, 1])]
+    design = mean_terms(binned.quantiles, count, step)
+    return Terms(design, np.concatenate(ends), fewest=2 + STEP_TERMS * bool(step))
+
+
+def _blend(
+    values: Floats, root: Floats, terms: Sequence[Terms], printed: bool, held: Held | None
+) -> Blend:
+    counts = [len(factors) for factors in held.factors] if held else [0] * len(terms)
+    series = [Series.fit(values, root, *given) for given in zip(terms, counts, strict=True)]
+    if not held:  # a step within a single bin leaves its terms undetermined
+        series[1:] = [own for own in series[1:] if own.is_bearable]
+    blend = Blend.best(series[0]) if printed else Blend.average(series)
+    return replace(blend, factors=held.factors) if held else blend
 
 
 def _noise(binned: Binned, expected: Floats, scale: Scale) -> tuple[Floats, Floats]:
-    """The gradient of the fitted values in the shares, and the covariance that weights them.
+    """The gradient of the fitted values in the shares, and the root of their covariance.
 
     Normalising makes a covariance singular, so this one is of the bins before that. Each bin
     gains one typical jet, so that none is taken as exact.
@@ -145,18 +171,18 @@ def _noise(binned: Binned, expected: Floats, scale: Scale) -> tuple[Floats, Floa
     # A covariance that is given for normalised histograms lacks the noise of their totals.
     lacking = (jet - np.einsum("aiaj->a", tally.covariance)[:, None] / totals**2).clip(0)
     shifts = rescaled * binned.shares * np.sqrt(lacking)
-    return gradient, covariance + shifts.T @ shifts
+    return gradient, _root(covariance + shifts.T @ shifts)
 
 
-def _printed_roc(binned: Binned, held: Any) -> Solution:
+def _printed_roc(binned: Binned, held: Held | None) -> Solution:
     """Eq. 50 for P2 against P1, with the covariance of Eq. 49."""
     totals = binned.shares.sum(axis=1)
     shares = binned.shares / totals[:, None]
     count = shares.shape[1]
     first, second = np.cumsum(shares, axis=1)[:, :-1]  # the last point has no variance
-    terms = min(count - 1, _MOST_TERMS)
-    design = (first * (1 - first))[:, None] * legendre.legvander(2 * first - 1, terms - 1)
-    at_ends = np.array([(-1.0) ** np.arange(terms), -np.ones(terms)])
+    most = min(count - 1, _MOST_TERMS, int(2 * count**0.5) + 2)
+    design = (first * (1 - first))[:, None] * legendre.legvander(2 * first - 1, most - 1)
+    terms = Terms(design, np.array([(-1.0) ** np.arange(most), -np.ones(most)]), fewest=1)
     steps = np.tri(count - 1, count)
     changes = np.array([steps - first[:, None], steps - second[:, None]]) / totals[:, None, None]
     slopes = shares[1] / shares[0]
@@ -164,17 +190,9 @@ def _printed_roc(binned: Binned, held: Any) -> Solution:
         between = (slopes[1:] + slopes[:-1]) / 2
         gradient = np.concatenate([-between[:, None] * changes[0], changes[1]], axis=1)
         covariance = gradient @ binned.covariance.reshape(2 * count, -1) @ gradient.T
-        series = Series.fit(
-            second - first,
-            covariance,
-            design,
-            at_ends,
-            terms=min(terms, int(2 * count**0.5)),
-            fewest=1,
-        )
-        choice = series.choose(printed=True, held=held)
-        excess = design[:, : len(choice.factors)] @ series.coefficients(choice.factors)
-        slopes = 1 + np.diff(excess, prepend=0, append=0) / shares[0]
+        blend = Blend.best(Series.fit(second - first, _root(covariance), terms, most))
+        blend = replace(blend, factors=held.factors) if held else blend
+        slopes = 1 + np.diff(blend.fitted, prepend=0, append=0) / shares[0]
     # If some jets lie outside the bins, the ratio has the factor by which their shares differ.
     factor = totals[1] / totals[0]
     scale = Scale(
@@ -182,46 +200,44 @@ def _printed_roc(binned: Binned, held: Any) -> Solution:
         lambda y: _RATIO.portion(factor * (1 + y)),
         lambda y: factor * _RATIO.slope(factor * (1 + y)),
     )
-    in_shares = (series.gradient(choice.factors) @ gradient).reshape(2, 2, count)
-    in_shares += np.outer(1 + choice.ends, np.array([-1, 1]) / totals)[..., None]
-    return _solution(series, choice, scale, in_shares, scale.portion(slopes - 1), 1)
+    in_shares = (blend.gradient @ gradient).reshape(2, 2, count)
+    in_shares += np.outer(1 + blend.ends, np.array([-1, 1]) / totals)[..., None]
+    return _solution(blend, [None], scale, slopes - 1, in_shares, 1)
+
+
+def _root(covariance: Floats) -> Floats:
+    try:
+        return np.asarray(linalg.cholesky(covariance, lower=True, check_finite=False))
+    except linalg.LinAlgError:
+        raise ValueError("the bins' covariance is singular; use fewer bins") from None
 
 
 def _solution(
-    series: Series,
-    choice: Choice,
+    blend: Blend,
+    steps: Sequence[Step | None],
     scale: Scale,
+    fitted: Floats,
     gradient: Floats,
-    curve: Floats,
     terms_of_degree_0: int,
 ) -> Solution:
-    slopes = scale.slope(choice.ends)
-    counts = series.candidates
-    ends, errors = series.plain_ends()
-    scan = Degrees(
-        counts - terms_of_degree_0,
-        series.chi2[counts - 1],
-        choice.weights,
-        scale.portion(ends),
-        scale.slope(ends) * errors,
-    )
-    best = int(np.argmax(choice.weights))
+    """The degree and χ² are those of the candidate with the most weight."""
+    chief = int(np.argmax([weights.max() for weights in blend.weights]))
+    series, weights, step = blend.series[chief], blend.weights[chief], steps[chief]
+    best, plain = weights.argmax(), series.factors(0)
+    ends, errors = series.ends(plain), np.sqrt(plain @ series.at_ends.T**2)
+    degrees = series.candidates - terms_of_degree_0 - STEP_TERMS * bool(step)
+    slopes = scale.slope(blend.ends)
     return Solution(
-        scale.portion(choice.ends),
-        slopes[:, None, None] * gradient,
-        np.outer(slopes, slopes) * choice.covariance,
-        choice.factors,
-        curve,
-        int(scan.degrees[best]),
-        float(scan.chi2[best]),
-        series.points - int(counts[best]),
-        scan,
+        ends=scale.portion(blend.ends),
+        gradient=slopes[:, None, None] * gradient,
+        degree_covariance=np.outer(slopes, slopes) * blend.covariance,
+        held=Held(steps[: len(blend.series)], blend.factors),
+        curve=scale.portion(fitted),
+        degree=int(degrees[best]),
+        chi2=float(series.chi2[best]),
+        ndf=int(len(series.fitted(plain[0])) - series.candidates[best]),
+        scan=Degrees(
+            degrees, series.chi2, weights, scale.portion(ends), scale.slope(ends) * errors
+        ),
+        step=step,
     )
-
-
-def _mean_legendre(quantiles: Floats, terms: int) -> Floats:
-    """The mean of each Legendre polynomial on [0, 1] between each two quantiles."""
-    places = 2 * quantiles - 1
-    values = legendre.legvander(places, terms)
-    integrals = (values[:, 2:] - values[:, :-2]) / (2 * np.arange(1, terms) + 1)
-    return np.asarray(np.diff(np.c_[places, integrals], axis=0) / np.diff(places)[:, None])

@@ -173,7 +173,8 @@ class Fit:
         side = "smaller" if self.rising else "larger"
         how = f"{self.method} method{' as printed' * self.printed}, {len(self.binned.sizes)} bins"
         if self.degree is not None:
-            how += f", degree {self.degree}, χ²/ndf {self.chi2:.1f}/{self.ndf}"
+            step = " and a step" * bool(self.solution and self.solution.step)
+            how += f", degree {self.degree}{step}, χ²/ndf {self.chi2:.1f}/{self.ndf}"
         lines = [
             f"f1 = {f1}, f2 = {f2}, correlation {correlation:.2f}",
             f"κ12 = {k12}, κ21 = {k21}; topic 1 has the {side} values",

@@ -1,5 +1,6 @@
 """Least squares for polynomials of every degree at once, and the choice among them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,13 +20,12 @@ _OTHER_PENALTIES = (1.0, 4.0)
 _MOST_NOISE = 3.0
 
 
-class Choice(NamedTuple):
-    """The `weights` of the candidates give each term a factor, and the ends a `covariance`."""
+class Terms(NamedTuple):
+    """A column for each term: its values at the points, and at the two ends."""
 
-    weights: Floats
-    factors: Floats
-    ends: Floats
-    covariance: Floats
+    design: Floats
+    at_ends: Floats
+    fewest: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,88 +38,107 @@ class Series:
         Each term's fitted size, with an error of 1.
     at_ends
         (2, terms): each term's values at the two ends.
-    chi2
-        Of the fit with one term, with two, and so on.
-    candidates
-        The numbers of terms to choose among.
+    candidates, chi2
+        The numbers of terms to choose among, and the χ² of the fit with each.
     """
 
     amplitudes: Floats
     at_ends: Floats
-    chi2: Floats
     candidates: Indices
-    _noise_root: Floats
+    chi2: Floats
+    is_bearable: bool
+    _root: Floats
     _orthonormal: Floats
-    _triangle: Floats
 
     @classmethod
-    def fit(
-        cls,
-        values: Floats,
-        covariance: Floats,
-        design: Floats,
-        at_ends: Floats,
-        *,
-        terms: int = 0,
-        fewest: int = 2,
-    ) -> "Series":
-        """Fit the first `terms` columns of `design`; by default, all that the bins can bear."""
-        root = linalg.cholesky(covariance, lower=True, check_finite=False)
-        white = linalg.solve_triangular(root, np.c_[design, values], lower=True, check_finite=False)
+    def fit(cls, values: Floats, root: Floats, terms: Terms, count: int = 0) -> "Series":
+        """Fit the first `count` terms; by default, all that the points can bear.
+
+        `root` is the lower Cholesky factor of the values' covariance.
+        """
+        columns = np.c_[terms.design, values]
+        white = linalg.solve_triangular(root, columns, lower=True, check_finite=False)
         orthonormal, triangle = linalg.qr(white[:, :-1], mode="economic", check_finite=False)
-        at_ends = linalg.solve_triangular(triangle, at_ends.T, trans="T", check_finite=False).T
-        most = terms
-        if not terms:
-            noise = np.sqrt(np.cumsum(at_ends**2, axis=1).sum(axis=0))
-            bearable = _MOST_NOISE * np.sqrt(covariance[0, 0] + covariance[-1, -1])
-            terms = max(int((noise <= bearable).sum()), fewest)
-            most = terms if terms == len(values) else max(terms - _FADING_TERMS, fewest)
-        amplitudes = orthonormal[:, :terms].T @ white[:, -1]
-        chi2 = (white[:, -1] @ white[:, -1] - np.cumsum(amplitudes**2)).clip(0)
-        parts = root, orthonormal[:, :terms], triangle[:terms, :terms]
-        return cls(amplitudes, at_ends[:, :terms], chi2, np.arange(fewest, most + 1), *parts)
+        at_ends = linalg.solve_triangular(triangle, terms.at_ends.T, trans="T").T
+        noise = np.cumsum(at_ends**2, axis=1).sum(axis=0)
+        bearable = int((noise <= _MOST_NOISE**2 * np.square(root[[0, -1]]).sum()).sum())
+        most = count
+        if not count:
+            count = max(bearable, terms.fewest)
+            most = count if count == len(values) else max(count - _FADING_TERMS, terms.fewest)
+        amplitudes = orthonormal[:, :count].T @ white[:, -1]
+        candidates = np.arange(terms.fewest, most + 1)
+        chi2 = (white[:, -1] @ white[:, -1] - np.cumsum(amplitudes**2)[candidates - 1]).clip(0)
+        fields = amplitudes, at_ends[:, :count], candidates, chi2, bearable >= terms.fewest
+        return cls(*fields, root, orthonormal[:, :count])
 
-    @property
-    def points(self) -> int:
-        return len(self._noise_root)
+    def criterion(self, penalty: float) -> Floats:
+        return np.asarray(self.chi2 + penalty * self.candidates)
 
-    def choose(self, *, printed: bool, held: Floats | None = None) -> Choice:
-        """Average the candidates by their AIC, or take the best as the paper does."""
-        choice = self._best() if printed else self._average()
-        if held is None:
-            return choice
-        return choice._replace(factors=held, ends=self.at_ends @ (held * self.amplitudes))
+    def factors(self, fading: int) -> Floats:
+        """(candidates, terms): how much of each term each candidate takes."""
+        beyond = np.arange(1, len(self.amplitudes) + 1) - self.candidates[:, None]
+        return np.asarray((1 - beyond / (fading + 1)).clip(0, 1))
 
-    def plain_ends(self) -> tuple[Floats, Floats]:
-        """Each candidate's two ends without fading, and their errors."""
-        ends = np.cumsum(self.at_ends * self.amplitudes, axis=1)
-        errors = np.sqrt(np.cumsum(self.at_ends**2, axis=1))
-        return ends.T[self.candidates - 1], errors.T[self.candidates - 1]
+    def ends(self, factors: Floats) -> Floats:
+        return np.asarray((factors * self.amplitudes) @ self.at_ends.T)
 
-    def coefficients(self, factors: Floats) -> Floats:
-        """Those of the design's columns."""
-        return np.asarray(linalg.solve_triangular(self._triangle, factors * self.amplitudes))
+    def fitted(self, factors: Floats) -> Floats:
+        return np.asarray(self._root @ (self._orthonormal @ (factors * self.amplitudes)))
 
     def gradient(self, factors: Floats) -> Floats:
         """That of the two ends in the fitted values."""
         white = self._orthonormal @ (self.at_ends * factors).T
-        return np.asarray(linalg.solve_triangular(self._noise_root, white, lower=True, trans="T").T)
+        options = {"lower": True, "trans": "T", "check_finite": False}
+        return np.asarray(linalg.solve_triangular(self._root, white, **options).T)
 
-    def _criterion(self, penalty: float) -> Floats:
-        return np.asarray(self.chi2[self.candidates - 1] + penalty * self.candidates)
 
-    def _average(self) -> Choice:
-        weights = special.softmax(-self._criterion(_AKAIKE + _PRIOR) / 2)
-        beyond = np.arange(1, len(self.amplitudes) + 1) - self.candidates[:, None]
-        factors = (1 - beyond / (_FADING_TERMS + 1)).clip(0, 1)
-        ends = (factors * self.amplitudes) @ self.at_ends.T
-        offsets = ends - weights @ ends
-        return Choice(weights, weights @ factors, weights @ ends, (offsets.T * weights) @ offsets)
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """A weighted sum of the candidates of one or more series.
 
-    def _best(self) -> Choice:
-        best, *others = (np.argmin(self._criterion(p)) for p in (_AKAIKE, *_OTHER_PENALTIES))
-        ends = self.plain_ends()[0]
-        half_ranges = np.ptp(ends[[best, *others]], axis=0) / 2
-        weights = np.eye(len(ends))[best]
-        factors = (np.arange(len(self.amplitudes)) < self.candidates[best]).astype(np.float64)
-        return Choice(weights, factors, ends[best], np.diag(half_ranges**2))
+    Attributes
+    ----------
+    weights, factors
+        For each series: the weights of its candidates, and the factors that these give its terms.
+    covariance
+        Of the two ends, from the choice.
+    """
+
+    series: Sequence[Series]
+    weights: Sequence[Floats]
+    factors: Sequence[Floats]
+    covariance: Floats
+
+    @classmethod
+    def average(cls, series: Sequence[Series]) -> "Blend":
+        """Weight the candidates by their AIC. The spread of their ends is the covariance."""
+        joined = special.softmax(
+            np.concatenate([-s.criterion(_AKAIKE + _PRIOR) / 2 for s in series])
+        )
+        weights = np.split(joined, np.cumsum([len(s.candidates) for s in series])[:-1])
+        faded = [s.factors(_FADING_TERMS) for s in series]
+        ends = np.concatenate([s.ends(own) for s, own in zip(series, faded, strict=True)])
+        offsets = ends - joined @ ends
+        factors = [weight @ own for weight, own in zip(weights, faded, strict=True)]
+        return cls(series, weights, factors, (offsets.T * joined) @ offsets)
+
+    @classmethod
+    def best(cls, series: Series) -> "Blend":
+        """The paper's choice: the least AIC, and half the range that other penalties give."""
+        best, *others = (series.criterion(p).argmin() for p in (_AKAIKE, *_OTHER_PENALTIES))
+        factors = series.factors(0)
+        half_ranges = np.ptp(series.ends(factors[[best, *others]]), axis=0) / 2
+        return cls([series], [np.eye(len(factors))[best]], [factors[best]], np.diag(half_ranges**2))
+
+    @property
+    def ends(self) -> Floats:
+        return np.asarray(sum(map(Series.ends, self.series, self.factors)))
+
+    @property
+    def fitted(self) -> Floats:
+        return np.asarray(sum(map(Series.fitted, self.series, self.factors)))
+
+    @property
+    def gradient(self) -> Floats:
+        return np.asarray(sum(map(Series.gradient, self.series, self.factors)))
