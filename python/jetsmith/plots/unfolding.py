@@ -56,7 +56,8 @@ def comparisons(found: Mapping[str, Comparison], *, label: str = "data", ax: Any
     lower.axhline(1, color="gray", linewidth=0.8)
     for name, one in found.items():
         text = f"{literal(name)}, χ²/ndf = {one.chi2:,.0f}/{one.ndf}"
-        color = ax.stairs(one.shares[0] / widths, edges, label=text, linewidth=1.4).get_edgecolor()
+        line = ax.stairs(one.shares[0] / widths, edges, baseline=None, label=text, linewidth=1.4)
+        color = line.get_edgecolor()
         lower.errorbar(
             centers, one.shares[0] / divisor, one.errors[0] / divisor, fmt=".", color=color
         )
@@ -75,13 +76,12 @@ def unfolding_weights(result: "Unfolding", *, step: int = 2, ax: Any = None) -> 
     ax = axes_or_new(ax, _PANEL)
     rows, among = (result.step1, result.has_reco) if step == 1 else (result.step2, result.has_truth)
     among = among & (result.prior != 0)
-    factors = rows[:, among] / result.prior[among]
-    edges = np.geomspace(factors.min() / 1.1, factors.max() * 1.1, 61)
+    factors = np.log(rows[:, among] / result.prior[among])
+    edges = np.linspace(factors.min() - 0.1, factors.max() + 0.1, 61)
     for number, (factor, row) in enumerate(zip(factors, rows, strict=True), 1):
         text = f"iteration {number}, effective size {effective_size(row[result.has_truth]):,.0f}"
         ax.stairs(np.histogram(factor, edges)[0], edges, label=text)
-    ax.set(xlabel=f"weight ÷ prior, after step {step}", ylabel="events", xscale="log", yscale="log")
-    ax.tick_params(axis="x", which="minor", labelsize=7)
+    ax.set(xlabel=f"ln(weight ÷ prior), after step {step}", ylabel="events", yscale="log")
     ax.set_ylim(0.5, ax.get_ylim()[1] ** 1.35)
     ax.legend(frameon=False, fontsize=8)
     return ax

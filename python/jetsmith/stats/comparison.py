@@ -104,6 +104,9 @@ def _edges(reference: Floats, bins: Any) -> Floats:
         raise ValueError("the reference has no finite value to lay bins over")
     low, high = np.quantile(finite, [_TAIL, 1 - _TAIL], method="nearest")
     if low < high and (finite % 1).any():
+        # A sharp end, as of φ, needs no bin for its tail.
+        ends, near = np.array([finite.min(), finite.max()]), (high - low) / 50
+        low, high = np.where(np.abs(ends - [low, high]) < near, ends, [low, high])
         return np.linspace(low, high, int(bins) + 1)
     width = np.ceil((high - low + 1) / int(bins))
     return np.asarray(low - 0.5 + width * np.arange((high - low) // width + 2))

@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 
 _COMPUTED_AT_ONCE = 1 << 15
 _ROWS_AT_ONCE = 4096
-_PENALTIES = np.logspace(2, -7, 19)  # in units of the terms' summed curvature
+_PENALTIES: list[float] = np.logspace(2, -7, 19).tolist()  # in units of the terms' summed curvature
 _JETS_PER_CELL = 500
 _NEWTON_STEPS = 10
 _NEGLIGIBLE_GAIN = 1e-3  # of the summed loss, in which one standard deviation is 0.5
@@ -67,7 +67,7 @@ class Terms:
         unit = torch.full_like(gradient, float(hessian.diagonal()[:-1].sum()) + 1e-6)
         unit[-1] = 1e-6 / _PENALTIES[0]  # the constant is free
         if len(np.unique(self.raw.round(5))) * _JETS_PER_CELL <= len(self.raw):
-            return unit.numpy() * _PENALTIES[-1]  # on binned input, no jet can be memorised
+            return (unit * _PENALTIES[-1]).numpy()  # on binned input, no jet can be memorised
 
         def losses(penalty: float) -> Tensor:
             step = _newton_step(gradient, hessian, unit * penalty)
@@ -80,7 +80,7 @@ class Terms:
             if excess.sum() > excess.norm():
                 break
             chosen += 1
-        return unit.numpy() * _PENALTIES[chosen]
+        return (unit * _PENALTIES[chosen]).numpy()
 
     @one_torch_thread()
     def refit(self, start: Floats, ridge: Floats) -> Floats:
