@@ -21,7 +21,7 @@ from toy_flavours import toy_jets
 
 DEMO = str(files("jetsmith") / "data" / "demo.root")
 BDT = {"model": "bdt", "features": ["multiplicity", "tau1"]}
-PFN = {"particle_layers": [8], "layers": [8], "batch_size": 1000}
+PFN = {"particle_layers": [8], "layers": [8], "batch_size": 2000}
 both = pytest.mark.parametrize("options", [BDT, PFN], ids=["bdt", "pfn"])
 
 TRAINING = """\

@@ -24,10 +24,12 @@ from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Predictor, Task, one_torch_thread
 from jetsmith.train.networks import Ensemble, Network
+from jetsmith.train.settings import TrainSettings
 from jetsmith.train.store import Store
 
 # A row is a jet, a particle or a vertex.
 _PIECE_ROWS = {"cpu": 2048, "cuda": 1 << 17}
+_USUAL_UNITS = 512
 _PIXELS_PER_ROW = 4
 _PREDICTED_AT_ONCE = 1 << 16
 _OPTIMIZER = "optimizer "
@@ -38,7 +40,8 @@ _AVERAGING_POWER = 4  # an epoch's n-th step counts in its mean about as n to th
 class Runner:
     """Feeds a store's jets to networks on one device."""
 
-    def __init__(self, device: str, typical: Mapping[str, NDArray[Any]]) -> None:
+    def __init__(self, settings: TrainSettings, typical: Mapping[str, NDArray[Any]]) -> None:
+        device = settings.device
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         self.device = torch.device(device)
@@ -46,13 +49,16 @@ class Runner:
             raise ValueError(f"device = {device!r}, but torch finds no such GPU")
         pixels = typical["image"][0, 0].size if "image" in typical else 0
         self._rows_per_jet = 1 + pixels // _PIXELS_PER_ROW
+        self._piece_rows = _PIECE_ROWS[self.device.type]
+        if settings.model in ("efn", "pfn"):  # with narrow layers, more rows fit the cache
+            self._piece_rows *= int(np.clip(_USUAL_UNITS // sum(settings.particle_layers), 1, 4))
 
     def pieces(self, store: Store, chosen: Indices) -> list[Indices]:
         """Places within `chosen`, in groups of jets of like size."""
         sizes = store.sizes[chosen]
         order = np.argsort(sizes, kind="stable")
         rows = sizes[order] + self._rows_per_jet
-        count = -(-rows.sum() // _PIECE_ROWS[self.device.type])
+        count = -(-rows.sum() // self._piece_rows)
         return split_by_cost(order, rows * count / rows.sum())
 
     def tensors(self, arrays: Mapping[str, NDArray[Any]]) -> dict[str, Tensor]:
@@ -92,7 +98,7 @@ class Runner:
 class NetworkLearner(Learner):
     def __init__(self, task: Task) -> None:
         self._task, self._typical = task, task.typical()
-        self._runner = Runner(task.settings.device, self._typical)
+        self._runner = Runner(task.settings, self._typical)
 
     def start(self, seed: int, state: Arrays) -> None:
         settings = self._task.settings
