@@ -8,6 +8,7 @@ void bind_cluster(py::module_& module);
 void bind_groom(py::module_& module);
 void bind_ghosts(py::module_& module);
 void bind_observables(py::module_& module);
+void bind_top_taggers(py::module_& module);
 void bind_images(py::module_& module);
 void bind_selection(py::module_& module);
 void bind_emd(py::module_ module);
@@ -20,6 +21,7 @@ PYBIND11_MODULE(_core, module) {
   bind_groom(module);
   bind_ghosts(module);
   bind_observables(module);
+  bind_top_taggers(module);
   bind_images(module);
   bind_selection(module);
   bind_emd(module.def_submodule("emd"));

@@ -21,7 +21,9 @@ def test_links(page):
         assert (page.parent / target).exists(), target
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/jets.md", "docs/observables.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/jets.md", "docs/observables.md", "docs/top-taggers.md"]
+)
 def test_first_example(page, tmp_path, monkeypatch, capsys):
     (tmp_path / "events.root").symlink_to(Path(js.__file__).parent / "data" / "demo.root")
     monkeypatch.chdir(tmp_path)

@@ -60,3 +60,19 @@ def boosted(vectors, velocity):
     along, energy = vectors[:, :3] @ velocity, vectors[:, 3]
     kick = gamma**2 / (gamma + 1) * along + gamma * energy
     return np.c_[vectors[:, :3] + kick[:, None] * velocity, gamma * (energy + along)]
+
+
+def top_decay(rng, pt, mass=172.3, w_mass=80.4):
+    """The four-momenta of the b quark and the W's two quarks, in an isotropic decay."""
+
+    def two_bodies(parent, first):
+        direction = rng.normal(size=3)
+        size = (parent**2 - first**2) / (2 * parent)
+        p = size * direction / np.linalg.norm(direction)
+        return np.array([[*p, np.hypot(size, first)], [*-p, size]])
+
+    w, b = two_bodies(mass, w_mass)
+    quarks = boosted(two_bodies(w_mass, 0), w[:3] / w[3])
+    phi = rng.uniform(-np.pi, np.pi)
+    momentum = pt * np.array([np.cos(phi), np.sin(phi), rng.uniform(-1, 1)])
+    return boosted(np.array([b, *quarks]), momentum / np.sqrt(momentum @ momentum + mass**2))

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from jetsmith.jets.selection import match as match
     from jetsmith.jets.selection import remove_overlap as remove_overlap
     from jetsmith.jets.selection import select as select
+    from jetsmith.jets.top_taggers import hep_top_tagger as hep_top_tagger
+    from jetsmith.jets.top_taggers import shower_deconstruction as shower_deconstruction
     from jetsmith.sim import generate as generate
     from jetsmith.sim import simulate as simulate
     from jetsmith.stats import topics as topics
@@ -39,6 +41,7 @@ _HOMES = {
     "cluster": "jets.clustering",
     "drop_invalid": "jets.invalid",
     "ghost_associate": "jets.ghosts",
+    "hep_top_tagger": "jets.top_taggers",
     "images": "jets.images",
     "lund_plane": "jets.lund",
     "match": "jets.selection",
@@ -46,6 +49,7 @@ _HOMES = {
     "observe": "jets.observables",
     "remove_overlap": "jets.selection",
     "select": "jets.selection",
+    "shower_deconstruction": "jets.top_taggers",
     "soft_drop": "jets.grooming",
     "soft_killer": "jets.pileup",
     "trim": "jets.grooming",

@@ -32,3 +32,9 @@ def flat_jets(events):
 @pytest.fixture
 def rng():
     return np.random.default_rng(7)
+
+
+@pytest.fixture(scope="session")
+def top_events():
+    """Generated pairs of hadronic top quarks."""
+    return js.generate("top", 100, seed=12, min_pt=400, max_pt=800)

@@ -104,6 +104,19 @@ def observe(
     /,
 ) -> list[_Values]: ...
 
+class HepTopTagging:
+    """Its attributes are the fields of the C++ struct."""
+
+class Deconstruction:
+    """Its attributes are the fields of the C++ struct."""
+
+def hep_top_tagger(
+    jets: Lists, options: HepTopTagging, how: Execution, /
+) -> tuple[_Jets, _Rows, _Jets]: ...
+def deconstruct_showers(
+    jets: Lists, options: Deconstruction, how: Execution, /
+) -> dict[str, NDArray[Any]]: ...
+
 class ImageCenter(Enum):
     centroid = ...
     axis = ...

@@ -151,6 +151,20 @@ const Entry kCatalogue[] = {
     {{"thrust", "axes radius", "the angularity with κ = 1, β = 2"},
      [](Jet& jet, Options o) { return angularity(jet, 1, 2, o.axes); }},
     {{"jet_charge", "kappa charge", "Σ q (pT / pT of the summed constituents)^κ"}, jet_charge},
+    {{"htt_mass", "", "the mass of HEPTopTagger's candidate, if it passes the mass plane"},
+     [](Jet& jet, Options) {
+       return jet.top_candidate() ? jet.top_candidate()->momentum.mass() : kNaN;
+     }},
+    {{"htt_pt", "", "the pT of that candidate"},
+     [](Jet& jet, Options) {
+       return jet.top_candidate() ? jet.top_candidate()->momentum.pt() : kNaN;
+     }},
+    {{"htt_tag", "", "1 if its mass is from 140 to 210 GeV and its pT above 200 GeV, else 0"},
+     [](Jet& jet, Options) -> double { return jet.top_candidate() && jet.top_candidate()->tagged; },
+     0},
+    {{"log_chi", "radius",
+      "shower deconstruction's log-likelihood ratio of a top quark to a gluon"},
+     [](Jet& jet, Options) { return jet.log_chi(); }},
 };
 
 const Entry& find_entry(const std::string& name, const JetProperties& properties) {

@@ -1,5 +1,7 @@
 #include "kernels/observables/jet.hpp"
 
+#include "deconstruction/histories.hpp"
+
 namespace jetsmith::JETSMITH_ISA {
 
 void Jet::look_at(Batch& batch, int i, const JetProperties& properties) {
@@ -10,6 +12,7 @@ void Jet::look_at(Batch& batch, int i, const JetProperties& properties) {
   known_subjettiness_.clear();
   known_correlations_.clear();
   shapes_.reset();
+  sought_top_ = false;
   if (i == 0) batch_has_ktdr_ = false;
 }
 
@@ -64,6 +67,20 @@ double Jet::kt_delta_r() {
 const Shapes& Jet::shapes() {
   if (!shapes_) shapes_ = shapes_of(particles());
   return *shapes_;
+}
+
+const TopCandidate* Jet::top_candidate() {
+  static constexpr HepTopTagging kOptions;
+  if (!std::exchange(sought_top_, true)) {
+    top_candidate_ = top_tagger_.find(*batch_, member_, kOptions);
+  }
+  return top_candidate_ && top_candidate_->passes_mass_plane ? &*top_candidate_ : nullptr;
+}
+
+double Jet::log_chi() {
+  const Deconstruction options{.jet_radius = radius()};
+  const auto subjets = shower_subjets_.find(*batch_, member_, options);
+  return subjets.size() < 3 ? kNaN : deconstruction::sum_histories(subjets, options).log_chi();
 }
 
 int Jet::image_activity() {

@@ -8,6 +8,7 @@
 #include "kernels/observables/correlations.hpp"
 #include "kernels/observables/ktdr.hpp"
 #include "kernels/observables/shapes.hpp"
+#include "kernels/top/hep_top.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
 
@@ -42,6 +43,10 @@ class Jet {
   double kt_delta_r();
   const Shapes& shapes();
 
+  /// HEPTopTagger's candidate if it passes the mass plane, or else null.
+  const TopCandidate* top_candidate();
+  double log_chi();
+
   /// The number of pixels that hold 95% of a 33 × 33 image over the jet's diameter.
   int image_activity();
 
@@ -59,10 +64,13 @@ class Jet {
   std::vector<KnownSubjettiness> known_subjettiness_;
   std::vector<std::pair<double, Correlator::Sums>> known_correlations_;  // by β
   std::optional<Shapes> shapes_;
-  bool batch_has_ktdr_ = false;
+  std::optional<TopCandidate> top_candidate_;
+  bool batch_has_ktdr_ = false, sought_top_ = false;
 
   Correlator correlator_;
   KtDeltaR ktdr_;
+  HepTopTagger top_tagger_;
+  ShowerSubjets shower_subjets_;
   Buffer<double> scratch_;
   std::vector<int> nodes_;
   std::vector<Point> axes_;

@@ -4,7 +4,6 @@ namespace jetsmith::JETSMITH_ISA {
 namespace {
 
 constexpr double kRadius = 0.4;
-constexpr double kLeastPt = 1e-125;  // momenta that cancel leave a node without a direction
 
 /// How many nodes are left when the first may go to the beam; at least two, if there are two.
 int nodes_before_the_beam(const Tree& tree) {
@@ -46,7 +45,7 @@ void KtDeltaR::prepare(Batch& batch) {
     const Tree& tree = batch.tree(i, {Algorithm::kt});
     nodes_.clear();
     if (tree.leaves >= 2) tree.exclusive_nodes(nodes_before_the_beam(tree), nodes_);
-    std::erase_if(nodes_, [&](int node) { return !(tree[node].pt > kLeastPt); });
+    std::erase_if(nodes_, [&](int node) { return !(tree[node].pt > kLeastNodePt); });
     regrouper_.set(i, batch.particles(i), tree, nodes_);
   }
   regrouper_.run(batch.size(), {Algorithm::kt, kRadius});

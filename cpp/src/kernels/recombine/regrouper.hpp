@@ -5,6 +5,9 @@
 
 namespace jetsmith::JETSMITH_ISA {
 
+/// Momenta that cancel leave a node with less than this, and without a direction.
+inline constexpr double kLeastNodePt = 1e-125;
+
 /// min(pT, pT′) ΔR of a merge.
 inline double kt_scale(const Tree& tree, Merge merge) {
   return std::min(tree[merge.first].pt, tree[merge.second].pt) * tree.separation(merge);
@@ -21,8 +24,8 @@ class Regrouper {
  public:
   static constexpr int kMost = Recombiner::kBatch;
 
-  /// Makes `nodes` of the tree of `particles` list i. Each must have some pT, and they become the
-  /// leaves of tree i in this order.
+  /// Makes `nodes` of the tree of `particles` list i. Each must exceed kLeastNodePt, and they
+  /// become the leaves of tree i in this order.
   void set(int i, const Momenta& particles, const Tree& tree, std::span<const int> nodes);
 
   /// Grows the trees of the first `count` lists.
