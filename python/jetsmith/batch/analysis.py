@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from jetsmith.batch.calibrations import Masses, ScaleFactor, WorkingPoint
 from jetsmith.batch.corrections import NOMINAL, Correction
 from jetsmith.batch.luminosity import LumiMask
 from jetsmith.batch.settings import AnalysisSettings, SoftDropTable, Substructure, part
@@ -106,7 +107,9 @@ class Analysis:
         return [step for step in self.corrections if step.applies_to(sample)]
 
     def jet_expressions(self, sample: str | None) -> list[Expression]:
-        return [found[1] for found in self._jet_expressions(self.corrections_for(sample))]
+        rules = [rule for rule in self.rules.values() if rule.is_for(sample)]
+        found = self._jet_expressions(self.corrections_for(sample))
+        return [item[1] for item in found] + [e for rule in rules for e in rule.expressions]
 
     @property
     def event_names(self) -> list[str]:
@@ -126,6 +129,8 @@ class Analysis:
             tables["jets"] |= {"algorithm": None} | self.settings.jets.stated
         files = {
             "correction file": [step.path for step in self.corrections],
+            "calibration file": [step.path for step in self.masses]
+            + [rule.path for rule in self.rules.values()],
             "luminosity mask": [self._mask_path] if self.lumi_mask else [],
         }
         digests = {kind: [_digest(path) for path in paths] for kind, paths in files.items()}
@@ -156,10 +161,26 @@ class Analysis:
         for name, tagger in self.settings.taggers.items():
             with self._noting_faults(f"taggers.{name}"):
                 self.taggers[name] = Tagger.from_settings(tagger.relative_to(self.folder.resolve()))
+        self._load_calibrations()
         if mask := self.settings.events.lumi_mask:
             with self._noting_faults("events.lumi_mask"):
                 self._mask_path = self.folder / Path(mask).expanduser()
                 self.lumi_mask = LumiMask(self._mask_path)
+
+    def _load_calibrations(self) -> None:
+        self.masses: list[Masses] = []
+        self.rules: dict[str, WorkingPoint | ScaleFactor] = {}  # by their place in the file
+        for name, masses in self.settings.masses.items():
+            with self._noting_faults(f"masses.{name}"):
+                self.masses.append(Masses(name, masses, self.folder))
+                if self.masses[-1].tracks and self.settings.jets.stored:
+                    raise ValueError("tracks are associated with clustered jets, not stored ones")
+        for name, cuts in self.settings.working_points.items():
+            with self._noting_faults(place := f"working_points.{name}"):
+                self.rules[place] = WorkingPoint(name, cuts, self.folder)
+        for name, factors in self.settings.scale_factors.items():
+            with self._noting_faults(place := f"scale_factors.{name}"):
+                self.rules[place] = ScaleFactor(name, factors, self.folder)
 
     def _check_names(self) -> None:
         written = [*self._early_columns(), *self._late_columns(), *self._bookkeeping_columns()]
@@ -172,7 +193,8 @@ class Analysis:
         for name, count in Counter(stored).items():
             if count > 1 and self.settings.histograms:
                 self._faults.append(f"{count} objects in the output would be named {name!r}")
-        for place, expression, valid in self._jet_expressions(self.corrections):
+        formulas = [*self._jet_expressions(self.corrections), *self._rule_expressions()]
+        for place, expression, valid in formulas:
             prefixes = ("event.", "stored.") if self.settings.jets.stored else ("event.",)
             from_the_file = [name for name in expression.names if name.startswith(prefixes)]
             try:
@@ -182,7 +204,16 @@ class Analysis:
                 late = set(expression.names) & (set(self._late_columns()) - set(valid))
                 if late:
                     hint = f" ({late.pop()} is computed later: cut on it with select)"
+                if place in self.rules:
+                    hint = ' (columns = {NAME = "FORMULA"} renames a column of its file)'
                 self._faults.append(f"{place}: {error}{hint}")
+
+    def _rule_expressions(self) -> Iterator[tuple[str, Expression, list[str]]]:
+        """Working points and scale factors see the columns of those before them."""
+        valid = [*self._early_columns(), *self._computed_columns()]
+        for place, rule in self.rules.items():
+            yield from ((place, expression, valid) for expression in rule.expressions)
+            valid = [*valid, *rule.derived(None)]
 
     def _jet_expressions(
         self, corrections: list[Correction]
@@ -210,7 +241,11 @@ class Analysis:
         return columns + list(LABELS if jets.labels else ())
 
     def _late_columns(self) -> list[str]:
-        columns = []
+        derived = [name for rule in self.rules.values() for name in rule.derived(None)]
+        return self._computed_columns() + derived
+
+    def _computed_columns(self) -> list[str]:
+        columns = [name for step in self.masses for name in step.columns]
         for prefix, table in self.substructures.items():
             names = [*MOMENTUM] if prefix else []
             names += ["zg", "rg"] if isinstance(table, SoftDropTable) else []

@@ -89,6 +89,7 @@ def _event_fields(analysis: Analysis, jet_names: list[str]) -> Iterator[str]:
             wanted[found[0]] += [found[1]] if found[1] != "count" else []
         elif name not in EVENT_NUMBERS:
             yield name
+    yield from (masses.tracks for masses in analysis.masses if masses.tracks)
     for name, table in objects.items():
         if table.collection == GENERATOR_JETS:
             yield "particles"

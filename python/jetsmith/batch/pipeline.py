@@ -61,6 +61,7 @@ class AnalysedChunk:
         self.rows = self.rows.tidied()
         self._threads = threads_that_fit(self.rows.jets, threads)
         self._look_inside()
+        self._calibrate()
         self._select()
 
     def tally(self) -> dict[str, Any]:
@@ -87,7 +88,7 @@ class AnalysedChunk:
             "jet_index": rows.positions().astype(np.int32),
             "weight": weights,
             **{name: events.lookup(name)[rows.event] for name in numbers},
-            **{name: rows.lookup()(name) for name in rows.columns},
+            **{name: rows.lookup()(name) for name in (*rows.columns, *rows.derived)},
         }
         for variation in self._analysis.variations if len(rows.selected) > 1 else ():
             suffix, selected = variation and f"_{variation}", rows.selected[variation]
@@ -228,6 +229,18 @@ class AnalysedChunk:
             self._counts[f"jets with an undefined feature, scored NaN by {name}"] += (
                 scores.undefined
             )
+
+    def _calibrate(self) -> None:
+        rows = self.rows
+        for masses in self._analysis.masses:
+            jets = self.jets(masses.settings.jets)
+            rows.columns |= masses.compute(jets, rows.event, rows.events.array, self._threads)
+        for rule in self._analysis.rules.values():
+            rows.derived |= rule.derived(self._sample)
+            if rule.is_for(self._sample):
+                outside = rule.outside(rows.lookup()) & rows.selected[NOMINAL]
+                notice = f"jets outside the range of {rule.name}, given its nearest value"
+                self._counts[notice] += int(np.count_nonzero(outside))
 
     def _select(self) -> None:
         rows, min_jets = self.rows, self._settings.events.min_jets

@@ -1,7 +1,7 @@
 """The jets of a chunk as flat rows, each selected or not in each variation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.batch.analysis import MOMENTUM
+from jetsmith.batch.calibrations import Derived
 from jetsmith.batch.corrections import NOMINAL, Scales
 from jetsmith.batch.events import Events
 from jetsmith.batch.histograms import Lookup
@@ -29,6 +30,7 @@ class Rows:
     columns: Columns
     scales: Scales
     selected: dict[str, NDArray[np.bool_]]
+    derived: dict[str, Derived] = field(default_factory=dict)
 
     @classmethod
     def of(cls, jets: ak.Array, events: Events, variations: Sequence[str]) -> "Rows":
@@ -52,6 +54,8 @@ class Rows:
             return self.columns[name] * self.scales.get(variation, self.scales[NOMINAL])
         if name in self.columns:
             return self.columns[name]
+        if name in self.derived:
+            return self.derived[name](self.lookup(variation))
         if name == "jet_index":
             return self._ranks(variation)
         if name == "n_jets":

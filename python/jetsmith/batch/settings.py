@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from jetsmith.batch.calibrations import MassSettings, ScaleFactorSettings, WorkingPointSettings
 from jetsmith.batch.corrections import CorrectionSettings
 from jetsmith.batch.histograms import HistogramSettings
 from jetsmith.io import InputSettings
@@ -181,7 +182,10 @@ class AnalysisSettings(Settings):
     groom: dict[Label, Annotated[TrimTable | SoftDropTable, PlainValidator(_groom_table)]] = Field(
         default_factory=dict
     )
+    masses: dict[Label, MassSettings] = Field(default_factory=dict)
     taggers: dict[Label, TaggerSettings] = Field(default_factory=dict)
+    working_points: dict[Label, WorkingPointSettings] = Field(default_factory=dict)
+    scale_factors: dict[Label, ScaleFactorSettings] = Field(default_factory=dict)
     histograms: dict[Label, HistogramSettings] = Field(default_factory=dict)
     output: OutputTable = Field(default_factory=OutputTable)
 
@@ -203,12 +207,16 @@ class AnalysisSettings(Settings):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        for tagger in self.taggers.values():
-            if tagger.jets is not None:
-                check_name("groomer", tagger.jets, self.groom)
-        for correction in self.corrections.values():
-            for sample in correction.samples or ():
+        for groomer in [t.jets for t in self.taggers.values()] + [
+            m.jets for m in self.masses.values()
+        ]:
+            if groomer is not None:
+                check_name("groomer", groomer, self.groom)
+        for table in (self.corrections, self.scale_factors):
+            for sample in (sample for step in table.values() for sample in step.samples or ()):
                 check_name("sample", sample, self.samples)
+        if self.masses and self.detector and self.detector.calibrate_jets:
+            raise ValueError("[masses] sets the energy scale itself; leave calibrate_jets out")
         if sum(sample.files is None for sample in self.samples.values()) > 1:
             raise ValueError("only one sample can leave its files to the command line")
         normalised = any(sample.cross_section for sample in self.samples.values())

@@ -11,11 +11,11 @@ from jetsmith.calibration.binning import (
     bin_sums,
     check_edges,
     each_bin,
-    effective_count,
     thresholds,
 )
 from jetsmith.calibration.samples import Flags, Floats, Formula, Sample
-from jetsmith.stats import Estimate
+from jetsmith.stats import Estimate, effective_size
+from jetsmith.support.tables import aligned_rows
 
 ONE_SIGMA = (0.158655, 0.5, 0.841345)  # the shares above +1σ, the median and −1σ
 
@@ -45,8 +45,8 @@ class Binned:
             return type(self)(self.edges, values, self.errors * values**2)
 
     def __str__(self) -> str:
-        width = max(map(len, self.labels))
-        return "\n".join(f"{label:{width}}   {self[i]}" for i, label in enumerate(self.labels))
+        rows = [[label, str(self[i])] for i, label in enumerate(self.labels)]
+        return "\n".join(aligned_rows(rows))
 
 
 def efficiency(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Binned:
@@ -101,7 +101,7 @@ def response(
     found = []
     for jets in each_bin(np.where(np.isfinite(ratios), sample.values("by"), np.nan), edges):
         high, median, low = thresholds(ratios[jets], sample.weights[jets], ONE_SIGMA)
-        count = effective_count(sample.weights[jets])
+        count = effective_size(sample.weights[jets])
         found.append((median, (high - low) / 2, count if count > 1 else np.nan))
     medians, widths, counts = np.array(found).T
     with np.errstate(all="ignore"):

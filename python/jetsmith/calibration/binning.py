@@ -48,12 +48,6 @@ def groups(numbers: NDArray[np.intp], count: int) -> list[NDArray[np.intp]]:
     return np.split(order, np.cumsum(np.bincount(numbers, minlength=count)))[:count]
 
 
-def effective_count(weights: Floats) -> float:
-    """How many jets of equal weight would be as precise."""
-    squares = float(weights @ weights)
-    return max(float(weights.sum()), 0) ** 2 / squares if squares else 0.0
-
-
 def merged(fine: Floats, is_enough: Any) -> Floats:
     """Drop edges, from the top down, until `is_enough(low, high)` holds for each pair of places."""
     kept = [len(fine) - 1]

@@ -7,39 +7,31 @@ import awkward as ak
 import numpy as np
 
 from jetsmith.calibration.binned import ONE_SIGMA
-from jetsmith.calibration.binning import effective_count, pt_edges
+from jetsmith.calibration.binning import pt_edges
 from jetsmith.calibration.samples import Floats, Sample
 from jetsmith.calibration.stored import Node, Stored
 from jetsmith.calibration.surfaces import Axis, Surface, evened, fit_surface, spread_knots
-from jetsmith.io.kinematics import in_polar
-from jetsmith.jets.lists import flatten
-from jetsmith.jets.nesting import make_records
+from jetsmith.jets.clustering import jets_from_constituents
+from jetsmith.stats import effective_size
 
+OUTPUTS = ("pt", "mass", "calo_mass", "ta_mass")
 TRACK_COLUMNS = ("track_pt", "track_mass")
 _JETS_PER_CELL = 300
 _FEWEST_JETS = 10
 _FINEST_RESOLUTION = 1e-4
 
 
-def sum_tracks(tracks: Any) -> ak.Array:
+def sum_tracks(tracks: Any, *, threads: int | None = None) -> ak.Array:
     """Return the `track_pt` and `track_mass` of the summed four-momenta of each list of tracks.
 
     Examples
     --------
     >>> tracks = ak.zip({"pt": [[30.0, 30.0], []], "eta": 0.0, "phi": [[0, np.pi], []], "mass": 0})
-    >>> sum_tracks(tracks).track_mass.to_list()
+    >>> np.round(sum_tracks(tracks).track_mass.to_list(), 6).tolist()
     [60.0, 0.0]
     """
-    lists = flatten(tracks)
-    rows = lists.rows
-    polar = in_polar({field: lists.column(field)[rows] for field in lists.coordinates.fields})
-    pt, eta, phi, mass = (np.asarray(values, np.float64) for values in polar.values())
-    parts = pt * np.cos(phi), pt * np.sin(phi), pt * np.sinh(eta), np.hypot(pt * np.cosh(eta), mass)
-    owner = np.repeat(np.arange(len(lists)), np.diff(lists.offsets))
-    px, py, pz, energy = (np.bincount(owner, part, len(lists)).astype(float) for part in parts)
-    total = np.hypot(px, py)
-    fields = {"track_pt": total, "track_mass": np.sqrt(np.maximum(energy**2 - pz**2 - total**2, 0))}
-    return lists.nesting.restore(make_records(fields, len(lists)))
+    summed = jets_from_constituents(tracks, threads=threads)
+    return ak.zip({"track_pt": summed["pt"], "track_mass": summed["mass"]})
 
 
 def track_assisted_mass(pt: Any, track_pt: Any, track_mass: Any) -> Any:
@@ -97,8 +89,7 @@ class MassCalibration(Stored):
         energy = np.hypot(pt * stretch, raw)
         mass = np.where(mass > energy, calo, mass)
         pt = np.sqrt(np.maximum(energy**2 - mass**2, 0)) / stretch
-        found = {"pt": pt, "mass": mass, "calo_mass": calo, "ta_mass": assisted}
-        shaped = {name: sample.like(values) for name, values in found.items()}
+        shaped = dict(zip(OUTPUTS, map(sample.like, (pt, mass, calo, assisted)), strict=True))
         return ak.zip(shaped) if isinstance(shaped["pt"], ak.Array) else shaped
 
     def _calibrated(self, kind: str, mass: Floats, place: Node) -> tuple[Floats, Floats]:
@@ -164,7 +155,7 @@ class _Maps:
 
     def __init__(self, ratio: Floats, weights: Floats, position: Node, name: str) -> None:
         used = weights != 0
-        if effective_count(weights) <= 0 or used.sum() < _FEWEST_JETS:
+        if not weights.sum() > 0 or used.sum() < _FEWEST_JETS:
             raise ValueError(
                 f"only {used.sum()} matched jets are left to calibrate the {name} with"
             )
@@ -190,7 +181,7 @@ class _Maps:
 
     def _axes(self, position: Node) -> Sequence[Axis]:
         """As many knots as the sample can fill; η gets the fewest."""
-        count = effective_count(self._weights)
+        count = effective_size(self._weights)
         cells = count / _JETS_PER_CELL
         in_eta = int(np.clip(cells / 40, 1, 4))
         side = int(np.clip((cells / in_eta) ** (1 / (len(position) - 1)), 1, 8))

@@ -14,6 +14,7 @@ from jetsmith.calibration.scale_factors import RESERVED, ScaleFactors
 from jetsmith.calibration.template_fit import SIGNAL, FitError, TemplateFit, fit_efficiency
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
+from jetsmith.support.tables import aligned_rows
 
 Variations = Mapping[str, Mapping[str, Any]]
 
@@ -92,8 +93,7 @@ class Measurement:
         for i, label in enumerate(data.labels):
             cells = (label, data[i], simulated[i], self.scale_factor[i], f"{systematic[i]:.2g}")
             rows.append(list(map(str, cells)))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n".join(aligned_rows(rows))
 
 
 def measure_efficiency(

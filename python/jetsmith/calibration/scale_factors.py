@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from jetsmith.calibration.binned import Binned
-from jetsmith.calibration.samples import Floats, Sample
+from jetsmith.calibration.samples import Flags, Floats, Sample
 from jetsmith.calibration.stored import Node, Stored
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
@@ -85,6 +85,11 @@ class ScaleFactors(Stored):
         inputs = given | {self._input: sample.values(self.by)}
         tagged, untagged = (self._evaluate(name, inputs) for name in ("tagged", "untagged"))
         return sample.like(np.where(sample.passing(passed), tagged, untagged))
+
+    def outside(self, jets: Any) -> Flags:
+        """Which jets lie beyond the bins that were measured."""
+        values = Sample.of(jets).values(self.by)
+        return np.asarray((values < self.edges[0]) | (values > self.edges[-1]))
 
 
 def _table(values: Mapping[str, Floats], variable: str, edges: Floats) -> Node:

@@ -12,9 +12,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.calibration.binning import effective_count, groups, thresholds
+from jetsmith.calibration.binning import groups, thresholds
 from jetsmith.calibration.samples import Floats
 from jetsmith.calibration.stored import Node
+from jetsmith.stats import effective_size
 
 Link = Literal["identity", "exp", "logistic"]
 
@@ -107,7 +108,7 @@ def fit_surface(
         found = thresholds(levels, shares, share)
         return float(lowest if np.isnan(found) else np.clip(found, lowest, highest))
 
-    counts = np.array([effective_count(weights[jets] * pull) for jets, pull in near])
+    counts = np.array([effective_size(weights[jets] * pull) for jets, pull in near])
     heights = np.array([quantile(values[jets], weights[jets] * pull) for jets, pull in near])
     heights = _fill_gaps(heights.reshape(shape), (counts > 0).reshape(shape)).ravel()
     above = values - (heights[knots] * pulls).sum(axis=0)

@@ -11,7 +11,6 @@ from jetsmith.calibration.binned import efficiency as efficiency_of
 from jetsmith.calibration.binning import (
     check_share,
     each_bin,
-    effective_count,
     pt_edges,
     thresholds,
 )
@@ -19,6 +18,7 @@ from jetsmith.calibration.cuts import Bound, Cuts
 from jetsmith.calibration.samples import Floats, Formula, formula, formulas
 from jetsmith.calibration.smoothing import Curve, smooth
 from jetsmith.calibration.working_points import Usable
+from jetsmith.stats import effective_size
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 
@@ -59,11 +59,7 @@ def optimize_cuts(
     strict
         False accepts an efficiency that is out of reach at some pT, and comes as near as it can.
     """
-    if not isinstance(variables, Mapping) or len(variables) != 2:
-        raise ValueError('give two variables with their sides: {"mass": "window", "d2": "below"}')
-    sides = {formula(v): check_name("side", side, _SIGNS) for v, side in variables.items()}
-    if list(sides.values()).count("window") > 1:
-        raise ValueError("only one of the two variables can have a window")
+    sides = check_sides(variables)
     efficiency, conditions = check_share(efficiency), formulas(require)
     samples = Usable.of(signal, pt, edges, "signal"), Usable.of(background, pt, edges, "background")
     if edges is None:
@@ -81,6 +77,16 @@ def optimize_cuts(
     bounds = {bound: curve.correction for bound, curve in curves.items()}
     cuts = Cuts.of(bounds, {"pt": formula(pt)}, conditions, efficiency, edges)
     return samples[0].verified(cuts) if strict else cuts
+
+
+def check_sides(variables: Mapping[str, str]) -> dict[Expression, str]:
+    given = variables.items() if isinstance(variables, Mapping) else ()
+    sides = {formula(variable): check_name("side", side, _SIGNS) for variable, side in given}
+    if len(sides) != 2:
+        raise ValueError("give two variables, each with its side: above, below, auto or window")
+    if list(sides.values()).count("window") > 1:
+        raise ValueError("only one of the two variables can have a window")
+    return sides
 
 
 def rank_pairs(
@@ -181,7 +187,7 @@ def _search(
     # Adding the error keeps a fluctuation of the weights from being chosen. Where only a few jets
     # are left, what would be left if the two variables were independent helps to decide.
     left = passing(plain) + np.sqrt(np.maximum(passing(squared), 0))
-    few = _FEW / (_FEW + max(left.min(), 0) * effective_count(background.weights))
+    few = _FEW / (_FEW + max(left.min(), 0) * effective_size(background.weights))
     left += few * passing(np.outer(plain[:, 0], plain[0]))
     best = int(left.argmin())
     second = np.interp(steps[best] + way[best], np.arange(len(grids[1])), grids[1])
@@ -221,7 +227,7 @@ def _smoothed(
     signal goes first.
     """
     centers = np.exp([np.average(np.log(jets.pt), weights=np.abs(jets.weights)) for jets in signal])
-    counts = np.array([effective_count(jets.weights) for jets in signal])
+    counts = np.array([effective_size(jets.weights) for jets in signal])
     variables = [bound.variable for bound in best]
 
     def fit(bound: Bound, cuts: Floats, widths: Floats) -> Curve:
@@ -234,14 +240,14 @@ def _smoothed(
 
     curves = {bound: fit(bound, cuts, _widths(signal, bound, cuts)) for bound, cuts in best.items()}
     failing = {b: min(np.mean(margins(jets, b) < 0) for jets in signal) for b in curves}
-    expected = np.sqrt(efficiency * (1 - efficiency) / counts)
-    for bound in sorted(curves, key=failing.__getitem__, reverse=True) * _ROUNDS:
+    for step, bound in enumerate(sorted(curves, key=failing.__getitem__, reverse=True) * _ROUNDS):
         left = []
         for jets in signal:
             passed = np.all([margins(jets, b) >= 0 for b in curves if b != bound], axis=0)
             left.append((np.where(passed, margins(jets, bound), np.nan), jets.weights))
         kept = np.array([weights[values >= 0].sum() / weights.sum() for values, weights in left])
-        if np.all(np.abs(kept - efficiency) < expected):
+        chi2 = (kept - efficiency) ** 2 @ counts / (efficiency * (1 - efficiency))
+        if step and chi2 < len(kept) + 2 * np.sqrt(2 * len(kept)):  # the rest would follow noise
             break
         shifts, widths = np.array([_threshold_and_width(*pair, efficiency) for pair in left]).T
         curves[bound] = fit(bound, curves[bound].at(centers) + bound.sign * shifts, widths)

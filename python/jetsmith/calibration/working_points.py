@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from jetsmith.calibration.binned import share_passing
-from jetsmith.calibration.binning import check_edges, check_share, effective_count, pt_edges
+from jetsmith.calibration.binning import check_edges, check_share, pt_edges
 from jetsmith.calibration.cuts import Bound, Cuts
 from jetsmith.calibration.samples import Flags, Floats, Formula, Sample, formula, formulas
 from jetsmith.calibration.stored import Node
 from jetsmith.calibration.surfaces import Axis, evened, fit_surface, spread_knots
+from jetsmith.stats import effective_size
 from jetsmith.support.expressions import Expression
 
 _PRECISION = 0.02  # of the efficiency between two knots, relative to the rarer outcome's share
@@ -89,7 +90,7 @@ def decorrelate(
     wanted = sample.meeting(conditions) & np.isfinite(sample.values(inputs["rho"]))
     jets = Usable.of(sample, pt, None, "background", wanted)
     weights, rho = evened(jets.pt, jets.weights), jets.values(inputs["rho"])
-    count = effective_count(weights)
+    count = effective_size(weights)
     cells = count * min(efficiency, 1 - efficiency) / _PASSING_PER_CELL
     rows = int(np.clip(np.sqrt(cells / 12), 1, _MOST_ROWS))
     edges = pt_edges([(jets.pt, weights, count / (4 * rows))], rows)

@@ -24,7 +24,7 @@ def build_app() -> typer.Typer:
     app.callback()(_overview)
     for module in pkgutil.iter_modules(commands.__path__):
         command = import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name)(explained(command))
+        app.command(module.name.replace("_", "-"))(explained(command))
     return app
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
@@ -23,6 +23,14 @@ SkipBadFiles = Annotated[
     bool,
     Option("--skip-bad-files", help="Leave out unreadable inputs, and list them in the output."),
 ]
+Samples = Annotated[
+    list[str],
+    Argument(metavar="FILE...", help='Files of jets. Those after "vs" are the background.'),
+]
+Signal = Annotated[str | None, Option(metavar="CONDITION", help="Which jets are signal.")]
+Select = Annotated[list[str] | None, Option(metavar="CONDITION", help="A cut on all jets.")]
+Stored = Annotated[str | None, Option(metavar="NAME", help="The files' collection of jets.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .png, .pdf or .svg.")]
 
 _VERSUS = "vs"
 

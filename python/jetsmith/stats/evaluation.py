@@ -15,6 +15,7 @@ from jetsmith.stats.jet_rows import read_jet_rows
 from jetsmith.stats.significance import fraction_precision
 from jetsmith.support.expressions import Expression
 from jetsmith.support.settings import Settings
+from jetsmith.support.tables import aligned_rows
 
 FORMAT_VERSION = 1
 
@@ -191,8 +192,7 @@ def _table(points: Sequence[Mapping[str, Any]]) -> list[str]:
         [name.replace("_", " "), *(text(point.get(name, "-")) for point in points)]
         for name in dict.fromkeys(name for point in points for name in point)
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [("  " + "   ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+    return [f"  {line}" for line in aligned_rows(rows)]
 
 
 def plain_values(value: Any) -> Any:

@@ -5,23 +5,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Option, echo
 
 from jetsmith.cli import options
 
-_Files = Annotated[
-    list[str],
-    Argument(metavar="FILE...", help='Files of jets. Those after "vs" are the background.'),
-]
 _Scores = Annotated[
     list[str],
     Option(metavar="FORMULA", help="A column that is larger for signal. May be repeated."),
 ]
-_Signal = Annotated[str | None, Option(metavar="CONDITION", help="Which jets are signal.")]
 _Background = Annotated[
     str | None, Option(metavar="CONDITION", help="Which are background. [default: all others]")
 ]
-_Select = Annotated[list[str] | None, Option(metavar="CONDITION", help="A cut on all jets.")]
 _Efficiencies = Annotated[
     list[float] | None,
     Option(metavar="SHARE", help="Of the signal, at a working point. [default: 0.1 and 0.5]"),
@@ -33,25 +27,23 @@ _Data = Annotated[
     list[str] | None,
     Option(metavar="FILE", help="Measure the share of signal in this file, or quoted glob."),
 ]
-_Stored = Annotated[str | None, Option(metavar="NAME", help="The files' collection of jets.")]
 _Json = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the figures as JSON.")
 ]
-_Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .png, .pdf or .svg.")]
 
 
 def command(
-    files: _Files,
+    files: options.Samples,
     score: _Scores,
-    signal: _Signal = None,
+    signal: options.Signal = None,
     background: _Background = None,
-    select: _Select = None,
+    select: options.Select = None,
     efficiency: _Efficiencies = None,
     fraction: _Fraction = None,
     data: _Data = None,
-    stored: _Stored = None,
+    stored: options.Stored = None,
     output: _Json = None,
-    plot: _Plot = None,
+    plot: options.Plot = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Print the AUC, rejection and significance of scores, with uncertainties."""
