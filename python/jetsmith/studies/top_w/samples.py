@@ -1,5 +1,6 @@
 """The samples of section 5: top quarks, W bosons and dijets, as each kind of input sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,9 +39,9 @@ class Process:
 
 # A W tagger's working point needs many jets: 5% of an efficiency of 50% is a small margin.
 PROCESSES = {
-    "top": Process("top", 280, (500, 40_000, 1_000_000), (6, 2, 2)),
-    "w": Process("ww", 180, (500, 40_000, 1_000_000), (4, 3, 3)),
-    "dijet": Process("dijet", 180, (800, 60_000, 3_000_000), (6, 1, 3)),
+    "top": Process("top", 280, (250, 40_000, 200_000), (6, 2, 2)),
+    "w": Process("ww", 180, (250, 40_000, 200_000), (4, 3, 3)),
+    "dijet": Process("dijet", 180, (400, 60_000, 500_000), (6, 1, 3)),
 }
 
 Samples = dict[str, list[Stage]]
@@ -68,6 +69,16 @@ def is_in_part(jets: ak.Array, process: str, part: str) -> NDArray[np.bool_]:
     ends = np.cumsum(PROCESSES[process].tenths)
     parts = np.searchsorted(ends, ak.to_numpy(jets["entry"]) % 10, side="right")
     return np.asarray(parts == PARTS.index(part))
+
+
+def load(stages: Sequence[Stage], process: str, view: str, parts: Sequence[str]) -> ak.Array:
+    """The jets of some parts of a sample, in one view."""
+    found = []
+    for stage in stages:
+        jets = stage[view]
+        wanted = np.any([is_in_part(jets, process, part) for part in parts], axis=0)
+        found.append(ak.to_packed(jets[wanted]))
+    return ak.concatenate(found)
 
 
 def _reconstruct(work: Work, generated: Stage, process: str, seed: int) -> dict[str, Any]:

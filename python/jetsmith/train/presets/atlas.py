@@ -47,6 +47,7 @@ def dnn(inputs: Sequence[str], *, layers: Sequence[int], learning_rate: float) -
         "l1": 0.001,
         "batch_size": 200,
         "epochs": 100,
+        "patience": 10,
     }
 
 

@@ -1,0 +1,198 @@
+"""The report's part on the taggers: sections 5.1 and 5.5, and the models that ship."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from jetsmith import calibration, plots
+from jetsmith.calibration import Cuts
+from jetsmith.plots.report import Report
+from jetsmith.stats import Estimate
+from jetsmith.studies.stages import Stage
+from jetsmith.studies.top_w.findings import Finding
+from jetsmith.studies.top_w.jet_report import TRUE_PT, as_json
+from jetsmith.studies.top_w.performance import BASELINE, HEPTOPTAGGER, SCORES, Jets, fixed_mass_cut
+from jetsmith.studies.top_w.shipped import VIEWS
+from jetsmith.studies.top_w.targets import TARGETS
+
+TOLERANCE = 0.05
+
+_FIXED_MASS = {"top": "τ32, m > 60 GeV", "w": "D2, 60 < m < 100 GeV"}
+_PAIRS_SHOWN = 4
+
+AllCuts = Mapping[str, Mapping[str, Cuts]]
+
+
+def verdicts(report: Report, findings: Sequence[Finding]) -> list[dict[str, Any]]:
+    report.section("Findings")
+    rows = [[f.claim, f.ratio, f.measured, _bounds(*f.bounds), f.verdict] for f in findings]
+    header = ["claim", "ratio", "measured", "expected", "verdict"]
+    caption = (
+        "Ratios of rejections, at 80% for top quarks and 50% for W bosons if not stated. "
+        "The paper prints no numbers, so the expected ranges are our reading of its words. A ratio "
+        "is within errors if it misses its range by less than two standard deviations."
+    )
+    report.table(caption, header, rows)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def working_points(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> dict[str, Any]:
+    report.section("Working points")
+    results: dict[str, Any] = {}
+    for name, jets in test.items():
+        target, rows, results[name] = TARGETS[name], [], {}
+        for label, cut in cuts[name].items():
+            kept = calibration.efficiency(jets.signal, cut, by="true_pt", edges=target.edges)
+            worst = float(np.abs(kept.values / target.efficiency - 1).max())
+            rows.append([label, *(kept[i] for i in range(len(kept))), f"{worst:.1%}"])
+            results[name][label] = as_json(kept) | {"worst": worst, "holds": worst <= TOLERANCE}
+        missed = [label for label, found in results[name].items() if not found["holds"]]
+        caption = (
+            f"The efficiency for {target.title} of the {target.efficiency:.0%} points, by true pT. "
+        )
+        caption += (
+            f"Not within 5% in every bin: {', '.join(missed)}." if missed else "All hold within 5%."
+        )
+        report.table(caption, ["", *kept.labels, "furthest"], rows)
+    return results
+
+
+def rejections(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> dict[str, Any]:
+    report.section("Rejection against pT")
+    results: dict[str, Any] = {}
+    binned = {
+        name: {
+            label: jets.binned_rejection(cut, TARGETS[name]) for label, cut in cuts[name].items()
+        }
+        for name, jets in test.items()
+    }
+    with report.figure("Figure 5, with every tagger that reaches the efficiency.", 1, 2) as axes:
+        for ax, (name, series) in zip(axes, binned.items(), strict=True):
+            _draw_rejections(ax, name, series)
+    for name, jets in test.items():
+        target = TARGETS[name]
+        whole = {label: jets.rejection(cut, target.efficiency) for label, cut in cuts[name].items()}
+        rows = [
+            [label, *(b[i] for i in range(len(b))), whole[label]]
+            for label, b in binned[name].items()
+        ]
+        caption = f"The rejection at exactly {target.efficiency:.0%} of {target.title}, by true pT."
+        report.table(caption, ["", *binned[name]["DNN"].labels, "all"], rows)
+        results[name] = {
+            label: as_json(b) | {"all": whole[label]} for label, b in binned[name].items()
+        }
+    return results | {"as_they_cut": _as_they_cut(report, test["top"], cuts["top"])}
+
+
+def curves(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> None:
+    report.section("ROC curves")
+    for number, (name, jets) in zip((8, 7), test.items(), strict=True):
+        target = TARGETS[name]
+        scores = {_FIXED_MASS[name]: fixed_mass_cut(name), **SCORES[name]}
+        points: dict[str, Any] = {BASELINE[name]: cuts[name][BASELINE[name]]}
+        points |= {"HEPTopTagger": HEPTOPTAGGER} if name == "top" else {}
+        caption = f"Figure {number}: {target.title}, at low and high true pT."
+        with report.figure(caption, 1, 2, panel=(4.8, 4.4)) as axes:
+            for ax, ends in zip(axes, target.regions, strict=True):
+                among = jets.between(*ends)
+                plots.roc({label: among.roc(score) for label, score in scores.items()}, ax=ax)
+                for (label, passed), marker in zip(points.items(), "s*", strict=False):
+                    kept, left = (
+                        calibration.efficiency(table, passed, by="true_pt", edges=ends)
+                        for table in among
+                    )
+                    ax.plot(kept.values, left.inverse().values, f"k{marker}", label=label)
+                ax.set(title="{:,g} to {:,g} GeV".format(*ends), xlim=(0.2, 1), ylim=(1, 5000))
+                ax.legend(fontsize=7)
+
+
+def pairs(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> dict[str, Any]:
+    report.section("Two-variable taggers")
+    results = {}
+    with report.figure("Figure 2: the best pairs, each with its best smooth cuts.", 1, 2) as axes:
+        for ax, (name, jets) in zip(axes, test.items(), strict=True):
+            target = TARGETS[name]
+            whole = {
+                pair: jets.rejection(cut, target.efficiency) for pair, cut in cuts[name].items()
+            }
+            ranked = sorted(whole, key=lambda pair: -np.nan_to_num(whole[pair].value))
+            shown = ranked[:_PAIRS_SHOWN]
+            _draw_rejections(
+                ax, name, {p: jets.binned_rejection(cuts[name][p], target) for p in shown}
+            )
+            results[name] = {pair: whole[pair] for pair in ranked}
+    return results
+
+
+def sculpting(report: Report, tuning: Jets, test: Jets, cut: Cuts) -> dict[str, Any]:
+    """The W tagger as it is, and decorrelated from the mass."""
+    report.section("Mass sculpting")
+    heavy = {"require": "50 < mass < 300"}
+    try:
+        flat = calibration.decorrelate(tuning.background, "w", 0.1, **heavy)
+    except ValueError as error:
+        report.text(f"The score could not be decorrelated: {error}.")
+        return {}
+    taggers, results = {"jetsmith w at 50%": cut, "decorrelated, at 10% of dijets": flat}, {}
+    for label, passed in taggers.items():
+        kept = calibration.efficiency(test.signal, passed, by="true_pt", edges=TARGETS["w"].judged)
+        results[label] = {
+            "efficiency": kept[0],
+            "divergence": calibration.sculpting(test.background, passed),
+        }
+    with report.figure("The mass of the dijets that pass.", panel=(6, 3.8)) as ax:
+        plots.sculpting(test.background, taggers, ax=ax)
+    rows = [[label, *found.values()] for label, found in results.items()]
+    header = ["", "W efficiency", "Jensen-Shannon divergence"]
+    report.table(
+        "The divergence of passing from failing dijets' mass is 0 without sculpting.", header, rows
+    )
+    return results
+
+
+def shipped(report: Report, judged: Mapping[tuple[str, str], Stage]) -> dict[str, Any]:
+    report.section("The models that ship")
+    results: dict[str, Any] = {}
+    rows = []
+    for (name, view), stage in judged.items():
+        found = {
+            figure: {model: Estimate(*value) for model, value in stage[figure].items()}
+            for figure in ("auc", "rejection")
+        }
+        gain = Estimate(*stage["gain"])
+        results.setdefault(name, {})[view] = found | {"gain": gain}
+        each = (found["rejection"][model] for model in ("bdt", "dnn", "best"))
+        rows.append([name, VIEWS[view], *each, gain, found["auc"]["best"]])
+    caption = (
+        "Rejections at 80% (top) and 50% (w), from the trimmed jet's constituents alone: without "
+        "the combined mass. The gain is over the better of the BDT and the DNN."
+    )
+    report.table(caption, ["", "jets", "BDT", "DNN", "ours", "gain", "our AUC"], rows)
+    return results
+
+
+def _as_they_cut(report: Report, jets: Jets, cuts: Mapping[str, Cuts]) -> dict[str, Any]:
+    """The two top taggers whose efficiency has a ceiling."""
+    edges, rows, results = TARGETS["top"].edges, [], {}
+    taggers = {"shower deconstruction": cuts["shower deconstruction"], "HEPTopTagger": HEPTOPTAGGER}
+    for label, passed in taggers.items():
+        kept, left = (calibration.efficiency(t, passed, by="true_pt", edges=edges) for t in jets)
+        for what, binned in (("efficiency", kept), ("rejection", left.inverse())):
+            rows.append([label, what, *(binned[i] for i in range(len(binned)))])
+            results[f"{label} {what}"] = as_json(binned)
+    caption = (
+        "HEPTopTagger has one working point; shower deconstruction comes as near 80% as it can."
+    )
+    report.table(caption, ["", "", *kept.labels], rows)
+    return results
+
+
+def _draw_rejections(ax: Any, name: str, series: Mapping[str, calibration.Binned]) -> None:
+    target = TARGETS[name]
+    plots.binned(series, xlabel=TRUE_PT, ylabel=f"rejection at {target.efficiency:.0%}", ax=ax)
+    ax.set(title=target.title, ylim=(0, 1.35 * ax.get_ylim()[1]))
+
+
+def _bounds(low: float, high: float) -> str:
+    return f"{low:g} to {high:g}" if np.isfinite(high) else f"above {low:g}"

@@ -1,0 +1,147 @@
+"""The trained taggers: the paper's on the calorimeter's jets, and the models that ship."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import awkward as ak
+import numpy as np
+from numpy.typing import NDArray
+
+import jetsmith as js
+from jetsmith.jets.records import with_info
+from jetsmith.studies.stages import Stage, Study, Work
+from jetsmith.studies.top_w import masses
+from jetsmith.studies.top_w.samples import MAX_ABS_ETA, PILEUP, Samples, load
+from jetsmith.studies.top_w.targets import LEAST_CONSTITUENTS, LEAST_MASS, TARGETS, Target
+
+MODEL = "model.onnx"
+COMBINED = {"input_mass": "stored.combined_mass", "input_pt": "stored.calibrated_pt"}
+ANY_INPUTS = ("clusters", "generator", "energy_flow")
+R08 = ("energy_flow_r08",)
+# The appendix's network learns as much in a tenth of the time with larger and longer steps.
+QUICK_DNN = {"batch_size": 1000, "learning_rate": 0.01, "schedule": "cosine", "l1": 1e-5}
+
+Taggers = dict[str, Stage]
+
+_TOPODNN_MIN_PT = 450
+_PT_BINS = 16
+_ABOUT = (
+    "Pythia 8 (A14) at 13 TeV, flat in pT: {} against dijets. Clusters are the atlas card's with "
+    f"a pile-up of {PILEUP}, and energy flow is the cms card's without pile-up."
+)
+
+
+@dataclass(frozen=True)
+class Training:
+    target: str
+    options: Mapping[str, Any]
+    views: Sequence[str] = ("clusters",)
+
+
+def _of_paper(target: str, model: str) -> Training:
+    return Training(target, {"preset": f"{target}_{model}", "define": COMBINED})
+
+
+def _shipped(target: str, views: Sequence[str], suffix: str) -> dict[str, Training]:
+    dnn = {"preset": f"{target}_dnn", "epochs": 20, **QUICK_DNN}
+    return {
+        f"{target}{suffix}": Training(target, {"preset": target}, views),
+        f"{target}-dnn{suffix}": Training(target, dnn, views),
+    }
+
+
+OF_PAPER = {f"{t}_{model}": _of_paper(t, model) for t in TARGETS for model in ("bdt", "dnn")}
+OF_PAPER["topodnn"] = Training("top", {"preset": "topodnn", "patience": 3})
+SHIPPED = {
+    name: training
+    for target in TARGETS
+    for views, suffix in ((ANY_INPUTS, ""), (R08, "-energy-flow"))
+    for name, training in _shipped(target, views, suffix).items()
+}
+
+
+def train(study: Study, samples: Samples, calibration: Stage, name: str, how: Training) -> Stage:
+    """The stage that holds one tagger's `MODEL`."""
+    options = {**how.options, "seed": study.seed}
+    if study.size == "smoke":
+        options |= {"epochs": 1, "validation": 0.3}
+    return study.stage(
+        f"train-{name}",
+        _train,
+        samples={process: samples[process] for process in (how.target, "dijet")},
+        calibration=calibration if "define" in options else None,
+        how=Training(how.target, options, how.views),
+    )
+
+
+def classes(
+    samples: Samples, target: Target, views: Sequence[str], calibration: Stage | None
+) -> dict[str, Any]:
+    """The training jets of the signal and the background, each weighted to be flat in true pT.
+
+    With a `calibration`, they are those that the paper's BDT and DNN are trained on.
+    """
+    found = {}
+    for process in (target.name, "dijet"):
+        jets = _in_views(samples[process], process, views)
+        jets = jets[target.wanted(jets, process)]
+        if calibration is not None:
+            jets = masses.calibrated(jets, calibration)
+            enough = ak.num(jets["constituents"]) >= LEAST_CONSTITUENTS
+            jets = jets[enough & (jets["combined_mass"] > LEAST_MASS)]
+        weights = _flattening(ak.to_numpy(jets["true_pt"]))
+        found[process] = js.train.Sample(jets, weights=weights, events=jets["id"])
+    return found
+
+
+def _train(
+    work: Work, samples: Samples, calibration: Stage | None, how: Training
+) -> dict[str, Any]:
+    target = TARGETS[how.target]
+    if how.options["preset"] == "topodnn":
+        jets, options = _for_topodnn(samples, target), dict(how.options)
+    else:
+        jets = classes(samples, target, how.views, calibration)
+        options = {**how.options, "reweight_pt": None}
+    low, high = target.pt_range
+    about = _ABOUT.format(f"{target.title} ({', '.join(how.views)})")
+    # A trimmed jet may lie a little beyond the generator jet, on which |η| is cut.
+    valid = {"min_pt": low, "max_pt": high, "max_abs_eta": MAX_ABS_ETA + 0.1, "sample": about}
+    model = js.train.fit(
+        jets,
+        work.folder / MODEL,
+        overwrite=True,
+        threads=work.threads,
+        progress=work.progress,
+        test=0,
+        trained_on=valid,
+        **options,
+    )
+    return {"history": model.history, "jets": {name: len(s.source) for name, s in jets.items()}}
+
+
+def _for_topodnn(samples: Samples, target: Target) -> dict[str, Any]:
+    """Any jet of a top quark is signal here, whether or not it contains the decay."""
+    found = {}
+    for process in (target.name, "dijet"):
+        jets = load(samples[process], process, "clusters", ["training"])
+        jets = jets[target.wanted(jets, process, contained=False) & (jets["pt"] > _TOPODNN_MIN_PT)]
+        found[process] = js.train.Sample(jets, events=jets["id"])
+    return found
+
+
+def _in_views(stages: list[Stage], process: str, views: Sequence[str]) -> ak.Array:
+    """Every training event in the first view, and once more in one of the others, by turns."""
+    first, *others = (load(stages, process, view, ["training"]) for view in views)
+    if not others:
+        return first
+    shares = [jets[jets["entry"] // 10 % len(others) == turn] for turn, jets in enumerate(others)]
+    fields = shares[0].fields
+    return ak.concatenate([with_info(jets[fields], inputs=None) for jets in (first, *shares)])
+
+
+def _flattening(pt: NDArray[np.float64]) -> NDArray[np.float64]:
+    edges = np.geomspace(pt.min(), pt.max(), _PT_BINS + 1)
+    bins = np.searchsorted(edges[1:-1], pt)
+    return np.asarray(np.diff(edges)[bins] / np.bincount(bins)[bins])
