@@ -37,7 +37,8 @@ METHODS = {
     "roc": {},
     "likelihood": {"method": "likelihood"},
     "anchor": {"method": "anchor"},
-    "printed": {"printed": True},
+    # The paper refuses nothing. Its 1,000 bins would take far longer.
+    "printed": {"printed": True, "bins": 250, "force": True},
 }
 # Equally likely, whatever the jet. They leave 70% of the jets' statistical power.
 WEIGHTS = np.array([0.25, 0.4, 0.7, 1.0, 1.5, 2.15])

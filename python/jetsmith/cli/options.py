@@ -44,3 +44,8 @@ def split_samples(words: list[str]) -> tuple[list[str], list[str] | None]:
     if not first or not second or _VERSUS in second:
         raise ValueError(f"two samples are written FILE... {_VERSUS} FILE...")
     return first, second
+
+
+def split_numbers(text: str | None) -> list[str] | None:
+    """The items of "1,2,3" or "[1, 2, 3]", for the settings to validate."""
+    return None if text is None else text.strip("[] ").replace(",", " ").split()

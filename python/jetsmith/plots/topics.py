@@ -1,13 +1,16 @@
 """Topic fits, and the topics that follow from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jetsmith.plots.axes import axes_or_new, literal
 from jetsmith.stats import topics
+from jetsmith.support.extras import require
 
+_MOST_PANELS = 200
 _SIZE = (5.5, 4.5)
 _NAMES = ("topic 1", "topic 2")
 _RATIO = "ln(second sample / first sample)"
@@ -137,6 +140,36 @@ def topic_fractions(fits: Mapping[str, topics.Fit], *, ax: Any = None) -> Any:
     ax.set(xlabel="fraction in the first sample", ylabel="fraction in the second sample")
     ax.legend(frameon=False)
     return ax
+
+
+def save_topics(measurement: topics.Measurement, path: Path) -> None:
+    """Write every fit's ratio and topics, in the format of the path's extension."""
+    panels = [
+        (title, *panel)
+        for title, outcome in measurement.outcomes.items()
+        for panel in _panels(outcome, alone=len(measurement.outcomes) == 1)
+    ]
+    if len(panels) > _MOST_PANELS:
+        raise ValueError(f"a picture holds {_MOST_PANELS} panels, and this one needs {len(panels)}")
+    columns = 2 if len(panels) <= 6 else 4
+    rows = -(-len(panels) // columns)
+    size = (5 * columns, 3.8 * rows)
+    figure = require("matplotlib.figure", extra="plot").Figure(size, layout="constrained")
+    for place, (title, draw, subject, variable) in enumerate(panels, 1):
+        ax = draw(subject, ax=figure.add_subplot(rows, columns, place))
+        ax.set_title(literal(title))
+        ax.set_xlabel(literal(variable) or ax.get_xlabel())
+    figure.savefig(path, dpi=110, format=path.suffix[1:].lower() or "png")
+
+
+def _panels(outcome: Any, alone: bool) -> Iterator[tuple[Any, Any, str]]:
+    yield topic_ratio, outcome.fit, ""
+    for name, own in outcome.distributions.items():
+        yield topic_distributions, own, name
+    if alone and not np.isnan(outcome.fit.kappas).any():
+        yield topic_rocs, outcome.rocs, ""
+        for name, own in outcome.slices.items():
+            yield topic_slices, own, name
 
 
 def _logit(portions: Any) -> Any:

@@ -65,14 +65,14 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class _Scored:
+class Scored:
     scores: NDArray[np.float64]  # (scores, jets)
     weights: NDArray[np.float64]
     events: NDArray[np.uint64]
-    labels: NDArray[np.bool_]  # whether each jet meets the signal's and the background's condition
+    labels: NDArray[np.bool_]  # (conditions, jets): whether each jet meets each
 
-    def keep(self, wanted: NDArray[np.bool_]) -> "_Scored":
-        return _Scored(*(column[..., wanted] for column in vars(self).values()))
+    def keep(self, wanted: NDArray[np.bool_]) -> "Scored":
+        return Scored(*(column[..., wanted] for column in vars(self).values()))
 
 
 def evaluate(
@@ -130,7 +130,7 @@ def evaluate(
 
 def _signal_and_background(
     files: Inputs, versus: Inputs | None, settings: EvaluationSettings
-) -> dict[str, _Scored]:
+) -> dict[str, Scored]:
     if versus is not None:
         signal = _read(files, settings, (settings.signal, None))
         background = _read(versus, settings, (None, settings.background))
@@ -151,22 +151,36 @@ def _signal_and_background(
 
 def _read(
     files: Inputs, settings: EvaluationSettings, labels: Sequence[Expression | None]
-) -> _Scored:
-    formulas = [*settings.scores, *settings.select, *filter(None, labels)]
+) -> Scored:
+    return read_scored(
+        files, settings.scores, labels, select=settings.select, stored=settings.stored
+    )
+
+
+def read_scored(
+    files: Inputs,
+    wanted: Sequence[Expression],
+    labels: Sequence[Expression | None],
+    *,
+    select: Sequence[Expression],
+    stored: str | None,
+) -> Scored:
+    """The `wanted` values of all selected jets, and which `labels` hold; None always does."""
+    formulas = [*wanted, *select, *filter(None, labels)]
     columns = list(dict.fromkeys(name for formula in formulas for name in formula.names))
     parts = []
-    for rows in read_jet_rows(files, columns, stored=settings.stored):
-        scores = np.array([rows.values(score) for score in settings.scores])
+    for rows in read_jet_rows(files, columns, stored=stored):
+        scores = np.array([rows.values(score) for score in wanted])
         meets = np.array([rows.passing([label] if label else []) for label in labels])
-        chunk = _Scored(scores, rows.weights, rows.events, meets)
-        parts.append(vars(chunk.keep(rows.passing(settings.select))).values())
+        chunk = Scored(scores, rows.weights, rows.events, meets)
+        parts.append(vars(chunk.keep(rows.passing(select))).values())
     if not parts:
         raise ValueError("the files hold no jets")
-    return _Scored(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
+    return Scored(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
 
 
 def _working_point(
-    curve: Roc, efficiency: float, fraction: float | None, data: _Scored | None, row: int
+    curve: Roc, efficiency: float, fraction: float | None, data: Scored | None, row: int
 ) -> Iterator[tuple[str, Any]]:
     rejection = curve.rejection(efficiency)
     yield from {"efficiency": efficiency, "rejection": rejection}.items()

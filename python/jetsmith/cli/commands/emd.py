@@ -87,8 +87,7 @@ def command(
     settings = EmdSettings.parse(
         {"radius": radius, "beta": beta, "center": center, "rotate": rotate, **rescaling}
     )
-    listed = None if edges is None else edges.strip("[] ").replace(",", " ").split()
-    binning = {"edges": listed, "bins": bins, "range": bin_range}
+    binning = {"edges": options.split_numbers(edges), "bins": bins, "range": bin_range}
     task = EmdTask.parse(
         {"matrix": matrix, "neighbours": neighbours, "max_jets": max_jets, **binning}
     )

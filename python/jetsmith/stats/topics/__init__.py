@@ -4,6 +4,7 @@ from jetsmith.stats.topics.dependence import Independence, independence
 from jetsmith.stats.topics.derived import Distributions, TopicRoc
 from jetsmith.stats.topics.fitting import TopicsWarning, combine, fit
 from jetsmith.stats.topics.histograms import Histogram
+from jetsmith.stats.topics.measurement import Measurement, measure
 from jetsmith.stats.topics.result import Fit
 from jetsmith.stats.topics.slices import Slices
 
@@ -12,10 +13,12 @@ __all__ = [
     "Fit",
     "Histogram",
     "Independence",
+    "Measurement",
     "Slices",
     "TopicRoc",
     "TopicsWarning",
     "combine",
     "fit",
     "independence",
+    "measure",
 ]

@@ -16,8 +16,9 @@ class Binned:
     Attributes
     ----------
     grains
-        The share of the jets that have the lowest value, and the highest; or that lie in a
-        histogram's outermost bins. The ratio is not extrapolated within those.
+        At each end, the share of the jets within which the observable cannot follow the ratio:
+        those of the extreme value, or all of a bin that is mostly one value. The ratio is not
+        extrapolated within it. Each bin of a given histogram counts as one value.
     """
 
     edges: Floats
@@ -65,10 +66,13 @@ def bin_by_bin(gradient: Floats, covariance: Floats) -> Floats:
     return np.asarray(half[0] * gradient[0, :, None] + half[1] * gradient[1, :, None])
 
 
-def quantile_bins(pair: Pair, bins: int, *, each: bool = False, trim: float = 0.0) -> Binned:
+def quantile_bins(
+    pair: Pair, bins: int, *, each: bool = False, trim: float = 0.0, tail: float = np.inf
+) -> Binned:
     """Bins with at least 1 / `bins` of an equal mixture of the samples, or else of `each`.
 
-    Equal values share a bin. At either end, up to the share `trim` is left out.
+    Equal values share a bin. At either end, up to the share `trim` is left out. Beyond a value that
+    fills most of an outermost bin, the rest gets a bin of its own if it has the share `tail`.
     """
     edges, shares = pair.finest()
     sizes = shares.mean(axis=0)
@@ -77,11 +81,23 @@ def quantile_bins(pair: Pair, bins: int, *, each: bool = False, trim: float = 0.
     if start >= stop or not sizes[start:stop].sum() > 0:
         raise ValueError(f"trim={trim:g} leaves no jets")
     kept = shares[:, start:stop] if each else sizes[None, start:stop]
-    edges = edges[start + quantile_cuts(kept, sizes[start:stop].sum() / bins)]
-    return Binned(edges, pair.tally(edges), sizes[[start, stop - 1]])
+    sizes = sizes[start:stop]
+    cuts = _quantile_cuts(kept, sizes.sum() / bins)
+    lowest, lower_grain = _outermost_bin(sizes[: cuts[1]], tail)
+    highest, upper_grain = _outermost_bin(sizes[cuts[-2] :][::-1], tail)
+    edges = edges[start + np.union1d(cuts, [lowest, len(sizes) - highest])]
+    return Binned(edges, pair.tally(edges), np.array([lower_grain, upper_grain]))
 
 
-def quantile_cuts(shares: Floats, least: float) -> Indices:
+def _outermost_bin(sizes: Floats, tail: float) -> tuple[int, float]:
+    """How many of these values, from the outside in, stay in the bin; and its grain."""
+    largest = int(sizes.argmax())
+    if 2 * sizes[largest] > sizes.sum() and sizes[:largest].sum() >= tail:
+        sizes = sizes[:largest]
+    return len(sizes), float(sizes.sum() if 2 * sizes.max() > sizes.sum() else sizes[0])
+
+
+def _quantile_cuts(shares: Floats, least: float) -> Indices:
     """Where to cut so that every row has `least` in each bin, working inwards from both ends."""
     count = shares.shape[1]
     least *= 1 - 1e-9

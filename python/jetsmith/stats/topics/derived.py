@@ -45,6 +45,20 @@ class Distributions:
     def errors(self) -> Floats:
         return deviations(self.covariance.reshape(self.values.size, -1)).reshape(2, -1)
 
+    @property
+    def means(self) -> list[Estimate]:
+        """Each topic's mean over the centres of the finite bins."""
+        finite = np.isfinite(self.edges[1:]) & np.isfinite(self.edges[:-1])
+        edges = np.where(np.isfinite(self.edges), self.edges, 0)
+        centres, means = finite * (edges[1:] + edges[:-1]) / 2, []
+        for topic, values in enumerate(self.values):
+            total = values @ finite or np.nan
+            mean = values @ centres / total
+            gradient = (finite * (centres - mean) / total)[None]
+            error = deviations(propagate(gradient, self.covariance[topic, :, topic]))[0]
+            means.append(Estimate(float(mean), float(error)))
+        return means
+
     def to_hists(self) -> list["hist.Hist[Any]"]:
         import hist
 

@@ -19,9 +19,10 @@ from jetsmith.stats.topics.tally import Floats, Tally, propagate
 from jetsmith.stats.topics.unmixing import fractions_of, kappas_of
 from jetsmith.support.settings import Settings, one_of
 
-# The fractions divide by the difference of the two ends. Below this many standard deviations of
-# it, their errors mean nothing.
-_LEAST_SEPARATION = 3.0
+# The fractions divide by the difference of the two ends, and the topics by 1 − κ. Below so many
+# standard deviations of those, their errors mean nothing.
+_LEAST_SEPARATION, _LEAST_EXCESS = 3.0, 2.0
+_FEWEST_JETS = 25  # of a sample or a bin, for its variance to be known
 _TRIMS_TO_SUGGEST = (0.01, 0.02, 0.05)
 _POOR_FIT = 1e-4
 
@@ -102,8 +103,8 @@ def fit_pair(pair: Pair, settings: FitSettings) -> Fit:
     area = trend(binned)
     unknown = np.full(2, np.nan), np.full((2, 2), np.nan), np.full((2, 2), np.nan)
     result = Fit(settings.method, settings.printed, *unknown, area.value >= 0, binned, pair)
-    if len(binned.sizes) < 2:
-        return replace(result, problem=_no_bins(pair))
+    if len(binned.sizes) < 2 or pair.effective_sizes.min() < _FEWEST_JETS:
+        return replace(result, problem=_why_no_ratio(pair))
     turn = largest_turn(binned, result.rising)
     solution = METHODS[settings.method](binned, printed=settings.printed)
     solved, separation = _solved(result, solution, turn)
@@ -113,9 +114,12 @@ def fit_pair(pair: Pair, settings: FitSettings) -> Fit:
     elif not abs(area.value) > SIGNIFICANT * area.error:
         auc = area._replace(value=0.5 + abs(area.value))
         problem = f"the samples are too alike: the AUC between them is {auc}"
-    elif separation < _LEAST_SEPARATION or not (solved.kappas < 1).all():
+    elif (
+        separation < _LEAST_SEPARATION
+        or not (1 - solved.kappas > _LEAST_EXCESS * solved.kappa_errors).all()
+    ):
         problem = (
-            "the samples are too alike for their size: they differ, but their ratio at the two "
+            "the samples are too alike for their size: they differ, but their ratio at the "
             "ends is too uncertain"
         )
     if problem and not settings.force:
@@ -149,13 +153,18 @@ def combine(fits: Sequence[Fit]) -> Fit:
 def _bin(pair: Pair, settings: FitSettings) -> Binned:
     size = pair.effective_sizes.min()
     # More jets bear a higher degree, which needs more bins; but each bin should gain jets too.
-    usual = min(size / 25, 100) if settings.method == "anchor" else min(size**0.4, 400)
+    usual = min(size**0.4, 400)
+    if settings.method == "anchor" or settings.printed:  # the paper's bins, if the jets fill them
+        usual = min(size / _FEWEST_JETS, 100 if settings.method == "anchor" else 1000)
     # Only the turned ROC curve can do with a bin that is empty in one sample.
     each = settings.method != "roc" or settings.printed
-    return quantile_bins(pair, settings.bins or max(int(usual), 4), each=each, trim=settings.trim)
+    bins, tail = settings.bins or max(int(usual), 4), np.inf if each else _FEWEST_JETS / size
+    return quantile_bins(pair, bins, each=each, trim=settings.trim, tail=tail)
 
 
-def _no_bins(pair: Pair) -> str:
+def _why_no_ratio(pair: Pair) -> str:
+    if (size := pair.effective_sizes.min()) < _FEWEST_JETS:
+        return f"the samples are too alike for their size: one is worth only {size:.2g} jets"
     if len(quantile_bins(pair, 4).sizes) > 1:
         return 'the samples hardly overlap, so their ratio has no bins; use method="roc"'
     return "the samples are too alike: nearly all their jets have one value, or lie in one bin"

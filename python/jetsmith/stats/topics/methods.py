@@ -9,7 +9,7 @@ from numpy.polynomial import legendre
 from scipy import linalg, special
 
 from jetsmith.stats.topics.binning import Binned, bin_by_bin, portion_gradient
-from jetsmith.stats.topics.series import Blend, Series, Terms
+from jetsmith.stats.topics.series import FADING_TERMS, Blend, Series, Terms
 from jetsmith.stats.topics.tally import INNER, Floats
 from jetsmith.stats.topics.terms import STEP_TERMS, Step, best_step, mean_terms
 
@@ -123,7 +123,7 @@ def _fit_bins(
         steps = held.steps
     elif not printed and len(values) >= _FEWEST_BINS_FOR_A_STEP:
         steps = [None, best_step(binned.quantiles, values, np.square(root).sum(axis=1))]
-    terms = [_terms(binned, step) for step in steps]
+    terms = [_terms(binned, step, printed) for step in steps]
     if not printed:
         # A bin's own fluctuation must not set its weight, so a first fit says what to expect there.
         smooth = scale.portion(_blend(values, root, terms, printed, held).fitted).clip(0, 1)
@@ -133,19 +133,22 @@ def _fit_bins(
     return _solution(blend, steps, scale, blend.fitted, in_shares, terms_of_degree_0)
 
 
-def _terms(binned: Binned, step: Step | None) -> Terms:
+def _terms(binned: Binned, step: Step | None, printed: bool) -> Terms:
     count = min(len(binned.sizes), _MOST_TERMS)
     lowest, highest = (binned.grains / binned.sizes.sum()).clip(1e-6, None)
     ends = [mean_terms(np.array(end), count, step) for end in ([0, lowest], [1 - highest, 1])]
     design = mean_terms(binned.quantiles, count, step)
-    return Terms(design, np.concatenate(ends), fewest=2 + STEP_TERMS * bool(step))
+    return Terms(
+        design, np.concatenate(ends), 2 + STEP_TERMS * bool(step), 0 if printed else FADING_TERMS
+    )
 
 
 def _blend(
     values: Floats, root: Floats, terms: Sequence[Terms], printed: bool, held: Held | None
 ) -> Blend:
     counts = [len(factors) for factors in held.factors] if held else [0] * len(terms)
-    series = [Series.fit(values, root, *given) for given in zip(terms, counts, strict=True)]
+    outer = np.full(2, np.square(root[[0, -1]]).sum() / 2)  # a pure end alone has no variance
+    series = [Series.fit(values, root, own, outer, n) for own, n in zip(terms, counts, strict=True)]
     if not held:  # a step within a single bin leaves its terms undetermined
         series[1:] = [own for own in series[1:] if own.is_bearable]
     blend = Blend.best(series[0]) if printed else Blend.average(series)
@@ -180,17 +183,21 @@ def _printed_roc(binned: Binned, held: Held | None) -> Solution:
     shares = binned.shares / totals[:, None]
     count = shares.shape[1]
     first, second = np.cumsum(shares, axis=1)[:, :-1]  # the last point has no variance
-    most = min(count - 1, _MOST_TERMS, int(2 * count**0.5) + 2)
+    most = min(count - 1, _MOST_TERMS)
     design = (first * (1 - first))[:, None] * legendre.legvander(2 * first - 1, most - 1)
-    terms = Terms(design, np.array([(-1.0) ** np.arange(most), -np.ones(most)]), fewest=1)
-    steps = np.tri(count - 1, count)
-    changes = np.array([steps - first[:, None], steps - second[:, None]]) / totals[:, None, None]
+    terms = Terms(design, np.array([(-1.0) ** np.arange(most), -np.ones(most)]), fewest=1, spare=0)
+    # How the shares move the points of each sample, and the points' covariance.
+    changes = (np.tri(count - 1, count) - np.array([first, second])[..., None]) / totals[
+        :, None, None
+    ]
+    of_points = _cumulate(_cumulate(binned.covariance, binned).transpose(2, 3, 0, 1), binned)
     slopes = shares[1] / shares[0]
     for _ in range(2):  # the second time with smooth slopes
-        between = (slopes[1:] + slopes[:-1]) / 2
-        gradient = np.concatenate([-between[:, None] * changes[0], changes[1]], axis=1)
-        covariance = gradient @ binned.covariance.reshape(2 * count, -1) @ gradient.T
-        blend = Blend.best(Series.fit(second - first, _root(covariance), terms, most))
+        across = np.array([-(slopes[1:] + slopes[:-1]) / 2, np.ones(count - 1)])
+        covariance = bin_by_bin(across, of_points)
+        outer = covariance.diagonal()[[0, -1]] / shares[0, [0, -1]] ** 2
+        taken = len(held.factors[0]) if held else 0
+        blend = Blend.best(Series.fit(second - first, _root(covariance), terms, outer, taken))
         blend = replace(blend, factors=held.factors) if held else blend
         slopes = 1 + np.diff(blend.fitted, prepend=0, append=0) / shares[0]
     # If some jets lie outside the bins, the ratio has the factor by which their shares differ.
@@ -200,9 +207,15 @@ def _printed_roc(binned: Binned, held: Held | None) -> Solution:
         lambda y: _RATIO.portion(factor * (1 + y)),
         lambda y: factor * _RATIO.slope(factor * (1 + y)),
     )
-    in_shares = (blend.gradient @ gradient).reshape(2, 2, count)
+    in_shares = ((blend.gradient * across[:, None]) @ changes).swapaxes(0, 1)
     in_shares += np.outer(1 + blend.ends, np.array([-1, 1]) / totals)[..., None]
     return _solution(blend, [None], scale, slopes - 1, in_shares, 1)
+
+
+def _cumulate(changes: Floats, binned: Binned) -> Floats:
+    """What changes of the shares, in the last two axes, do to the ROC curve's inner points."""
+    below, moved = binned.shares.cumsum(axis=1), changes.cumsum(axis=-1)
+    return np.asarray((moved - below / below[:, -1:] * moved[..., -1:]) / below[:, -1:])[..., :-1]
 
 
 def _root(covariance: Floats) -> Floats:

@@ -11,7 +11,7 @@ from jetsmith.stats.topics.tally import Floats, Indices
 
 # The next terms fade out instead of being cut off. Each alone is lost in the noise, but a series
 # that stops abruptly rings, most of all at its ends.
-_FADING_TERMS = 4
+FADING_TERMS = 4
 # Akaike's penalty for each term is 2. The prior exp(−K / 2) adds 1: without it, chance often
 # favours a far too high degree, whose ends are needlessly noisy.
 _AKAIKE, _PRIOR = 2.0, 1.0
@@ -21,11 +21,15 @@ _MOST_NOISE = 3.0
 
 
 class Terms(NamedTuple):
-    """A column for each term: its values at the points, and at the two ends."""
+    """A column for each term: its values at the points, and at the two ends.
+
+    A fit has the `fewest` terms or more, and keeps `spare` ones beyond its last candidate.
+    """
 
     design: Floats
     at_ends: Floats
     fewest: int
+    spare: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,21 +55,22 @@ class Series:
     _orthonormal: Floats
 
     @classmethod
-    def fit(cls, values: Floats, root: Floats, terms: Terms, count: int = 0) -> "Series":
-        """Fit the first `count` terms; by default, all that the points can bear.
+    def fit(cls, values: Floats, root: Floats, terms: Terms, outer: Floats, count: int) -> "Series":
+        """Fit the first `count` terms; if that is 0, all that the points can bear.
 
-        `root` is the lower Cholesky factor of the values' covariance.
+        `root` is the lower Cholesky factor of the values' covariance, and `outer` the variances
+        that the outermost bins alone would give the two ends.
         """
         columns = np.c_[terms.design, values]
         white = linalg.solve_triangular(root, columns, lower=True, check_finite=False)
         orthonormal, triangle = linalg.qr(white[:, :-1], mode="economic", check_finite=False)
         at_ends = linalg.solve_triangular(triangle, terms.at_ends.T, trans="T").T
-        noise = np.cumsum(at_ends**2, axis=1).sum(axis=0)
-        bearable = int((noise <= _MOST_NOISE**2 * np.square(root[[0, -1]]).sum()).sum())
+        noise = np.cumsum(at_ends**2, axis=1).T
+        bearable = int((noise <= _MOST_NOISE**2 * outer).all(axis=1).sum())
         most = count
         if not count:
             count = max(bearable, terms.fewest)
-            most = count if count == len(values) else max(count - _FADING_TERMS, terms.fewest)
+            most = count if count == len(values) else max(count - terms.spare, terms.fewest)
         amplitudes = orthonormal[:, :count].T @ white[:, -1]
         candidates = np.arange(terms.fewest, most + 1)
         chi2 = (white[:, -1] @ white[:, -1] - np.cumsum(amplitudes**2)[candidates - 1]).clip(0)
@@ -117,7 +122,7 @@ class Blend:
             np.concatenate([-s.criterion(_AKAIKE + _PRIOR) / 2 for s in series])
         )
         weights = np.split(joined, np.cumsum([len(s.candidates) for s in series])[:-1])
-        faded = [s.factors(_FADING_TERMS) for s in series]
+        faded = [s.factors(FADING_TERMS) for s in series]
         ends = np.concatenate([s.ends(own) for s, own in zip(series, faded, strict=True)])
         offsets = ends - joined @ ends
         factors = [weight @ own for weight, own in zip(weights, faded, strict=True)]

@@ -1,11 +1,13 @@
 """The share of a topic in slices of another variable."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import linalg
 
+from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.topics.binning import quantile_bins
 from jetsmith.stats.topics.dependence import Independence, chi2_test
 from jetsmith.stats.topics.derived import checked_edges
@@ -41,6 +43,10 @@ class Slices:
     @property
     def errors(self) -> Floats:
         return deviations(self.covariance)
+
+    def __str__(self) -> str:
+        rows = zip(pairwise(self.edges), map(Estimate, self.fractions, self.errors), strict=True)
+        return "\n".join(f"  {low:g} to {high:g}: {share}" for (low, high), share in rows)
 
 
 def fit_slices(unmixing: Unmixing, by: Any, edges: Any) -> Slices:

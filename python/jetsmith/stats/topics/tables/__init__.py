@@ -1,0 +1,1 @@
+"""Histograms in files: CSV, HEPData's YAML, ROOT and UHI's JSON."""
