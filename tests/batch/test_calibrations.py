@@ -153,3 +153,13 @@ def test_the_command_draws_and_refuses(folder, tmp_path):
     for message, more in faults.items():
         assert message in derive(folder, tmp_path / "new.json", *words, *more).output
     assert not (tmp_path / "new.json").exists()
+
+
+def test_a_column_is_a_formula_of_earlier_ones(files, run):
+    columns = {"rho": "2 * log(sd_mass / pt)", "is_light": "rho < -4"}
+    rows = run(with_jets(MAIN, select="not is_light") | {"columns": columns}, files[0])
+    np.testing.assert_allclose(rows.rho, 2 * np.log(rows.sd_mass / rows.pt), rtol=1e-5)
+    assert 0 < len(rows) < len(run(MAIN, files[0]))
+    assert ak.min(rows.rho) >= -4
+    with pytest.raises(ValueError, match=r"columns\.rho: .*'sd_mass'"):
+        run(MAIN | {"columns": {"rho": "sd_mas"}}, files[0])

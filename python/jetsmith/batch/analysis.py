@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jetsmith.batch.calibrations import Masses, ScaleFactor, WorkingPoint
+from jetsmith.batch.calibrations import Column, Masses, ScaleFactor, WorkingPoint
 from jetsmith.batch.corrections import NOMINAL, Correction
 from jetsmith.batch.luminosity import LumiMask
 from jetsmith.batch.settings import AnalysisSettings, SoftDropTable, Substructure, part
@@ -130,7 +130,7 @@ class Analysis:
         files = {
             "correction file": [step.path for step in self.corrections],
             "calibration file": [step.path for step in self.masses]
-            + [rule.path for rule in self.rules.values()],
+            + [rule.path for rule in self.rules.values() if not isinstance(rule, Column)],
             "luminosity mask": [self._mask_path] if self.lumi_mask else [],
         }
         digests = {kind: [_digest(path) for path in paths] for kind, paths in files.items()}
@@ -169,7 +169,9 @@ class Analysis:
 
     def _load_calibrations(self) -> None:
         self.masses: list[Masses] = []
-        self.rules: dict[str, WorkingPoint | ScaleFactor] = {}  # by their place in the file
+        self.rules: dict[str, Column | WorkingPoint | ScaleFactor] = {  # by their place in the file
+            f"columns.{name}": Column(name, text) for name, text in self.settings.columns.items()
+        }
         for name, masses in self.settings.masses.items():
             with self._noting_faults(f"masses.{name}"):
                 self.masses.append(Masses(name, masses, self.folder))
@@ -204,7 +206,7 @@ class Analysis:
                 late = set(expression.names) & (set(self._late_columns()) - set(valid))
                 if late:
                     hint = f" ({late.pop()} is computed later: cut on it with select)"
-                if place in self.rules:
+                if place in self.rules and not isinstance(self.rules[place], Column):
                     hint = ' (columns = {NAME = "FORMULA"} renames a column of its file)'
                 self._faults.append(f"{place}: {error}{hint}")
 

@@ -65,6 +65,20 @@ class Masses:
         return dict(zip(self.columns, self._calibration.apply(given).values(), strict=True))
 
 
+class Column:
+    """An entry of `[columns]`: a formula under a name. It is applied as working points are."""
+
+    def __init__(self, name: str, formula: Expression) -> None:
+        self.name, self.expressions = name, [formula]
+
+    def is_for(self, sample: str | None) -> bool:
+        return True
+
+    def derived(self, sample: str | None) -> dict[str, Derived]:
+        [formula] = self.expressions
+        return {self.name: lambda v: np.broadcast_to(formula.evaluate(v), len(v("eta"))).copy()}
+
+
 class _Renamed:
     """A file that speaks of columns, which the analysis may know by other names."""
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.batch.analysis import EVENT_NUMBERS, LABELS, MOMENTUM, Analysis
+from jetsmith.batch.calibrations import Column
 from jetsmith.batch.corrections import NOMINAL
 from jetsmith.batch.events import Events, field_of, object_field
 from jetsmith.batch.exact import exact_sum
@@ -237,7 +238,7 @@ class AnalysedChunk:
             rows.columns |= masses.compute(jets, rows.event, rows.events.array, self._threads)
         for rule in self._analysis.rules.values():
             rows.derived |= rule.derived(self._sample)
-            if rule.is_for(self._sample):
+            if rule.is_for(self._sample) and not isinstance(rule, Column):
                 outside = rule.outside(rows.lookup()) & rows.selected[NOMINAL]
                 notice = f"jets outside the range of {rule.name}, given its nearest value"
                 self._counts[notice] += int(np.count_nonzero(outside))

@@ -184,6 +184,7 @@ class AnalysisSettings(Settings):
     )
     masses: dict[Label, MassSettings] = Field(default_factory=dict)
     taggers: dict[Label, TaggerSettings] = Field(default_factory=dict)
+    columns: dict[Label, Expression] = Field(default_factory=dict)
     working_points: dict[Label, WorkingPointSettings] = Field(default_factory=dict)
     scale_factors: dict[Label, ScaleFactorSettings] = Field(default_factory=dict)
     histograms: dict[Label, HistogramSettings] = Field(default_factory=dict)
