@@ -3,7 +3,6 @@
 import os
 import subprocess
 import tempfile
-import venv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ import awkward as ak
 import numpy as np
 
 import jetsmith as js
-from harness import CACHE, SHARE_OF_TARGET, Row, best_time, dijet_particles
+from harness import SHARE_OF_TARGET, Row, best_time, dijet_particles, peer_python
 from jetsmith import _core
 from jetsmith.support.threads import thread_count
 
@@ -43,17 +42,6 @@ class Case:
         return js.emd.histogram(self.jets, edges=EDGES, **options).values(flow=True)
 
 
-def peer_python() -> Path:
-    folder = CACHE / "wasserstein"
-    python, ready = folder / "bin" / "python", folder / ".ready"
-    if not ready.exists():
-        venv.create(folder, clear=True, with_pip=True)
-        install = [python, "-m", "pip", "install", "--quiet", "wasserstein==1.1.0", "numpy<2"]
-        subprocess.run(install, check=True)
-        ready.touch()
-    return python
-
-
 def peer_table(case: Case) -> np.ndarray:
     """pT, rapidity and φ, centred and rescaled here, outside the peer's time."""
     pt, eta, phi, mass = (
@@ -72,7 +60,8 @@ def run_peer(case: Case) -> tuple[float, np.ndarray]:
         source, target = Path(folder, "jets.npz"), Path(folder, "answer.npz")
         np.savez(source, particles=peer_table(case), sizes=ak.num(case.jets), radius=case.radius)
         script = Path(__file__).with_name("wasserstein_peer.py")
-        subprocess.run([peer_python(), script, source, target], check=True)
+        python = peer_python("wasserstein", "wasserstein==1.1.0", "numpy<2")
+        subprocess.run([python, script, source, target], check=True)
         with np.load(target) as answer:
             return float(answer["seconds"]), answer["matrix"]
 

@@ -4,6 +4,7 @@ import gc
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +67,18 @@ def race(peer: Callable[[], object], ours: Callable[[], object], rounds: int = 5
     times = [(best_time(peer, 1), best_time(ours, 3)) for _ in range(rounds)]
     (_, expected), (_, result) = times[-1]
     return Race(min(t[0][0] for t in times), min(t[1][0] for t in times), expected, result)
+
+
+def peer_python(name: str, *requirements: str) -> Path:
+    """The interpreter of a virtual environment that is made once, for a peer that needs its own."""
+    folder = CACHE / name
+    python, ready = folder / "bin" / "python", folder / ".ready"
+    if not ready.exists():
+        venv.create(folder, clear=True, with_pip=True)
+        install = [python, "-m", "pip", "install", "--quiet", "--no-compile", *requirements]
+        subprocess.run(install, check=True)
+        ready.touch()
+    return python
 
 
 def generated_file(process: str, events: int, min_pt: float | None = None) -> Path:

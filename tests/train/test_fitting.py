@@ -86,6 +86,20 @@ def test_training_stops_early_and_keeps_its_best_epoch():
     np.testing.assert_array_equal(model.predict(noise["a"]), shorter.predict(noise["a"]))
 
 
+def test_averaged_parameters_are_less_noisy_than_the_last_ones():
+    rng = np.random.default_rng(2)
+    samples = {"a": rng.normal(0.2, 1, (4000, 8)), "b": rng.normal(-0.2, 1, (4000, 8))}
+    options = {"model": "dense", "layers": [], "epochs": 1, "learning_rate": 0.3, "batch_size": 32}
+    errors = [
+        np.std(
+            fit(samples, average=average, **options).predict(samples["a"], raw=True)
+            - 0.4 * samples["a"].sum(axis=1)
+        )
+        for average in (False, True)
+    ]
+    assert errors[1] < errors[0] / 2
+
+
 @both
 def test_the_seed_decides_the_model_and_the_threads_do_not(options, flavours):
     def scores(**more):

@@ -132,6 +132,13 @@ def test_separate_samples_give_finite_weights_and_a_warning(options, share):
     assert np.isfinite(result.weights).all()
 
 
+def test_dummy_values_in_place_of_a_mask_give_a_warning():
+    truth, reco, data, _ = gaussians(1000)
+    reco[::5] = -999
+    with pytest.warns(UserWarning, match=r"about 2\d% of the simulation .* no dummy values"):
+        js.omnifold(truth, reco, data, **QUICK)
+
+
 def test_replicas_scatter_as_the_statistical_error_of_the_data():
     _, reco, data, _ = gaussians(1000)
     options = {"model": "dense", "layers": [], "epochs": 1, "iterations": 2, "later_epochs": 0}

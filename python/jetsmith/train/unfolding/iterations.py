@@ -20,6 +20,7 @@ from jetsmith.train.unfolding.steps import Step
 # Events that miss the detector level say nothing of the data. At this weight they hardly slow the
 # iterations, yet hold the prior where no event is ever reconstructed.
 _MISS_WEIGHT = 0.01
+_NEGLIGIBLE_RATIO = 0.02
 _CHECKPOINTS = "unfolding-"
 
 
@@ -98,7 +99,9 @@ class Unfolder:
         # The mean ratio over the simulation is the share of the data that lies within its reach.
         covered = _ratio(pulled[reco.owners], observed)
         pulled[reco.owners] /= covered
-        return pulled, record | {"covered": covered}
+        is_lost = logits[reco.simulated] < np.log(_NEGLIGIBLE_RATIO)
+        lost = float(np.average(is_lost, weights=weights[reco.owners]))
+        return pulled, record | {"covered": covered, "lost": lost}
 
     def _push(
         self, classify: Any, weights: Floats, pulled: Floats

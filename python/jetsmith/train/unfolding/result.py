@@ -15,7 +15,8 @@ from jetsmith.stats import Comparison, effective_size
 
 Floats = NDArray[np.float64]
 
-_LEAST_COVERED = 0.8
+_MOST_UNREACHED = 0.2
+_MOST_LOST = 0.05
 _LEAST_SIZE_KEPT = 0.1
 
 
@@ -77,12 +78,18 @@ class Unfolding:
         """Reasons not to trust the weights."""
         before, after = effective_size(self.prior[self.has_truth]), self.effective_size
         sizes = f"The effective sample size is {after:,.0f}, from {before:,.0f} before unfolding."
-        covered = np.mean([[step["covered"] for step in run[0]] for run in self.history], axis=0)
-        if covered.min() < _LEAST_COVERED:
+        steps = [step for member in self.history for step in member[0]]
+        unreached, lost = max(1 - s["covered"] for s in steps), max(s["lost"] for s in steps)
+        advice = f"Check that both have the same selection and units, and no dummy values. {sizes}"
+        if unreached > _MOST_UNREACHED:
             return [
-                f"The classifier separates about {1 - covered.min():.0%} of the data from all of "
-                "the simulation, and no weights can describe those events. Check that both have "
-                f"the same selection and units, and no dummy values. {sizes}"
+                f"The classifier separates about {unreached:.0%} of the data from all of the "
+                f"simulation, and no weights can describe those events. {advice}"
+            ]
+        if lost > _MOST_LOST:
+            return [
+                f"The classifier separates about {lost:.0%} of the simulation from all of the "
+                f"data, and those events lose their weight. {advice}"
             ]
         if after < _LEAST_SIZE_KEPT * before:
             return [f"A few simulated events carry most of the weight. {sizes}"]
