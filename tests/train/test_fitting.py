@@ -90,14 +90,12 @@ def test_averaged_parameters_are_less_noisy_than_the_last_ones():
     rng = np.random.default_rng(2)
     samples = {"a": rng.normal(0.2, 1, (4000, 8)), "b": rng.normal(-0.2, 1, (4000, 8))}
     options = {"model": "dense", "layers": [], "epochs": 1, "learning_rate": 0.3, "batch_size": 32}
-    errors = [
-        np.std(
-            fit(samples, average=average, **options).predict(samples["a"], raw=True)
-            - 0.4 * samples["a"].sum(axis=1)
-        )
-        for average in (False, True)
-    ]
-    assert errors[1] < errors[0] / 2
+
+    def variance(**more):
+        models = (fit(samples, seed=seed, **options, **more) for seed in range(6))
+        return np.var([model.predict(np.eye(8), raw=True) for model in models], axis=0).mean()
+
+    assert variance(average=True) < variance() / 3
 
 
 @both
