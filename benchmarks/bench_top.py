@@ -23,7 +23,7 @@ TABLE_1 = [
 ]  # fmt: skip
 
 
-def moments(jets: ak.Array, kind: str) -> Iterator[Row]:
+def moments(jets: ak.Array, kind: str, target: float | None) -> Iterator[Row]:
     jets = ak.flatten(jets)
     theirs = reference(jets)
     for path in reversed(_core.instruction_sets()):
@@ -37,8 +37,8 @@ def moments(jets: ak.Array, kind: str) -> Iterator[Row]:
             np.array([timed.result[name] for name in TAUS]), timed.expected, 1e-9, 1e-13
         )
         work = f"all 17 moments, {kind} top jets, {path}"
-        target = None if path == "baseline" else 10
-        yield timed.row(work, "Nsubjettiness, τ1–τ3 alone", len(jets), "jet", target)
+        goal = None if path == "baseline" else target
+        yield timed.row(work, "Nsubjettiness, τ1–τ3 alone", len(jets), "jet", goal)
 
 
 def taggers(particles: ak.Array, trimmed: ak.Array) -> Iterator[Row]:
@@ -60,6 +60,6 @@ def rows() -> Iterator[Row]:
     particles = generated_particles("top", EVENTS, min_pt=500)
     jets = js.cluster(particles, radius=1.0, **CUTS)
     trimmed = js.trim(jets)
-    yield from moments(trimmed, "trimmed")
-    yield from moments(jets, "ungroomed")
+    yield from moments(trimmed, "trimmed", 10)  # the jets that the paper computes them on
+    yield from moments(jets, "ungroomed", None)
     yield from taggers(particles, trimmed)

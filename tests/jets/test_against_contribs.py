@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import jetsmith as js
 from oracle import assert_same_jets, cartesian, reference, renumbered
-from toys import scattered, towers
+from toys import particles_of, scattered, towers
 
 
 def observe(lists, name, **options):
@@ -87,6 +87,16 @@ def test_ties_are_settled_as_by_fastjet(jets, equal_pt, instruction_set):
     check_subjettiness(lists, theirs, ALL_AXES[:2] + ALL_AXES[3:5] + ALL_AXES[6:8])
     if not equal_pt:
         assert_same_jets(js.soft_drop(lists), theirs.soft_drop(0.1, 0, 1), extra=("zg", "rg"))
+
+
+@pytest.mark.parametrize("jitter", [1e-13, 1e-9, 0.05])
+def test_winners_that_overtake_each_other(rng, jitter, instruction_set):
+    """With nearly equal pT on a lattice, every merge reorders the nodes and is close to a tie."""
+    lattice = towers(scattered(rng, [5, 12, 30, 90] * 30, 0.4, 0.4), equal_pt=True)
+    shifts = ak.unflatten(rng.normal(0, jitter, (ak.count(lattice.pt), 3)), ak.num(lattice))
+    moved = (lattice[name] + shifts[..., k] for k, name in enumerate(("pt", "eta", "phi")))
+    lists = cartesian(particles_of(*moved))
+    check_subjettiness(lists, reference(lists), [(n, "wta_kt", 1.0) for n in (1, 2, 3)])
 
 
 def test_large_jets_and_jets_all_around_the_beam(rng, instruction_set):

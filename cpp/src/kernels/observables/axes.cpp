@@ -42,7 +42,7 @@ double move_axis(const Momenta& particles, std::size_t k, const double* owners, 
 }  // namespace
 
 double distance_to_axes(const Momenta& particles, std::span<const Point> axes, double beta) {
-  return pt_weighted_sum(particles, [&](int i) {
+  return pt_weighted_sum(particles, [&](int i) __attribute__((always_inline)) {
     Doubles least = squared_distances(particles, i, axes[0]);
     for (const Point axis : axes.subspan(1))
       least = min(least, squared_distances(particles, i, axis));

@@ -2,14 +2,17 @@
 
 namespace jetsmith::JETSMITH_ISA {
 
-/// Finds the particles' weights and ranks.
-Problem::Columns Problem::prepare(const Momenta& particles, Algorithm algorithm, Tags tags) {
-  live = next_node = particles.size;
+void Problem::begin(int particles, Tags tags) {
+  live = next_node = particles;
   tree->merges.resize(live);
   next_merge = tree->merges.data();
   nodes = node_memory_.reserve(tags.nobody() + 1);
   nodes[tags.nobody()].slot = kGone;
+}
 
+/// Finds the particles' weights and ranks.
+Problem::Columns Problem::prepare(const Momenta& particles, Algorithm algorithm, Tags tags) {
+  begin(particles.size, tags);
   const int stride = padded(live) + kLanes;
   double* const memory = column_memory_.reserve(3 * stride);
   const Columns columns{particles.rapidity, particles.phi, memory, memory + stride,
@@ -63,6 +66,28 @@ void Problem::start_in_order(const Momenta& particles, Algorithm algorithm, int 
     store(places + first, lower[0] + lower[1]);
   }
   for (int i = 0; i < count; ++i) fill_slot(static_cast<int>(places[i]), columns, i, tags);
+}
+
+void Problem::keep_start(Tags tags) {
+  kept_slots_.assign(slots, slots + padded(live) / kLanes * kBlock);
+  kept_nodes_.assign(nodes, nodes + live);
+  kept_nobody_ = tags.nobody();
+}
+
+bool Problem::repeat_start(const Momenta& particles, Algorithm algorithm, int blocks, Tags tags) {
+  if (particles.size != std::ssize(kept_nodes_) || tags.nobody() != kept_nobody_) return false;
+  for (int i = 0; i < particles.size; ++i) {
+    const double* const slot = kept_slots_.data() + kept_nodes_[i].slot;
+    if (slot[kRapidity] != particles.rapidity[i] || slot[kPhi] != particles.phi[i] ||
+        slot[kWeight] != weight_of(particles.pt[i], algorithm)) {
+      return false;
+    }
+  }
+  begin(particles.size, tags);
+  make_slots(blocks, tags);
+  std::ranges::copy(kept_slots_, slots);
+  std::ranges::copy(kept_nodes_, nodes);
+  return true;
 }
 
 void Problem::start_in_tiles(const Momenta& particles, Algorithm algorithm, Tags tags) {

@@ -24,7 +24,15 @@ class Problem {
   /// Lays the particles out by rising rank in `blocks` blocks of slots, without keys.
   void start_in_order(const Momenta& particles, Algorithm algorithm, int blocks, Tags tags);
 
-  /// Lays them out in tiles, with keys that make every particle look for its partner first.
+  /// Keeps the slots with their first keys. A jet is often clustered in both schemes, which start
+  /// alike.
+  void keep_start(Tags tags);
+
+  /// Starts from the kept slots, keys included, if they hold these particles.
+  bool repeat_start(const Momenta& particles, Algorithm algorithm, int blocks, Tags tags);
+
+  /// Lays the particles out in tiles, with keys that make every particle look for its partner
+  /// first.
   void start_in_tiles(const Momenta& particles, Algorithm algorithm, Tags tags);
 
   /// Gathers the nodes into new, full tiles, once merging has left the old ones a third empty.
@@ -102,6 +110,7 @@ class Problem {
 
   double* slots = nullptr;
   Node* nodes = nullptr;
+  std::vector<int> heirs;  ///< where winners keep their slots: the tree node that each stands for
   Merge* next_merge = nullptr;
   Tree* tree = nullptr;
   double* cursor = nullptr;  ///< the slot to scan from next; its key is kFar meanwhile
@@ -118,6 +127,7 @@ class Problem {
     double *weight, *rank, *key;
   };
 
+  void begin(int particles, Tags tags);
   Columns prepare(const Momenta& particles, Algorithm algorithm, Tags tags);
   void make_slots(int blocks, Tags tags);
   double* fill_slot(int place, const Columns& from, int i, Tags tags);
@@ -127,6 +137,10 @@ class Problem {
   Buffer<double> slot_memory_, column_memory_;
   Buffer<std::uint64_t> place_memory_;
   Buffer<Node> node_memory_;
+
+  std::vector<double> kept_slots_;
+  std::vector<Node> kept_nodes_;
+  int kept_nobody_ = 0;
 };
 
 }  // namespace jetsmith::JETSMITH_ISA

@@ -1,5 +1,7 @@
 #include "kernels/recombine/recombiner.hpp"
 
+#include <numeric>
+
 #include "kernels/recombine/problem.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
@@ -8,28 +10,6 @@ namespace {
 constexpr int kBatch = Recombiner::kBatch;
 constexpr int kLeastForTiles = 96 + 24 * kLanes;  // about where tiles start to pay
 constexpr double kMostRapidity = 30.0;            // beyond it, rounding outgrows our error bounds
-
-/// What one scan leaves in each lane, before the lanes are combined.
-struct Scan {
-  Nearest nearest;
-  Doubles least_key = broadcast(kFar);
-};
-
-/// Combines the lanes of kLanes scans at once; lane i of the result belongs to scan i.
-template <int Count = kLanes>
-JETSMITH_INLINE Scan combine(const Scan* scans) {
-  if constexpr (Count == 1) {
-    return *scans;
-  } else {
-    Scan a = combine<Count / 2>(scans), b = combine<Count / 2>(scans + Count / 2);
-    trade_lanes<Count / 2>(a.nearest.best, b.nearest.best);
-    trade_lanes<Count / 2>(a.nearest.second, b.nearest.second);
-    trade_lanes<Count / 2>(a.least_key, b.least_key);
-    a.nearest.second = min(a.nearest.second, b.nearest.second);
-    a.nearest.offer(b.nearest.best);
-    return {a.nearest, min(a.least_key, b.least_key)};
-  }
-}
 
 /// Up to kBatch values, put into their lanes in registers: a vector load would have to wait for
 /// scalar stores to reach the cache.
@@ -54,7 +34,11 @@ class Rounds {
       : problems_(problems.data()), recombination_(recombination), tags_(tags) {
     running_ = (1u << problems.size()) - 1;
     std::ranges::fill(guard_, -kFar);
-    for (const Problem& problem : problems) most_live_ = std::max(most_live_, problem.live);
+    for (Problem& problem : problems) {
+      most_live_ = std::max(most_live_, problem.live);
+      problem.heirs.resize(in_place() ? problem.live : 0);
+      std::iota(problem.heirs.begin(), problem.heirs.end(), 0);
+    }
   }
 
   /// Returns a bit for each problem in which rounding could have decided a merge.
@@ -62,7 +46,7 @@ class Rounds {
     while ((running_ &= ~in_doubt_) != 0) {
       Tiled ? scan_tiles() : scan_all_slots();
       for (int first = 0; first < kBatch; first += kLanes) judge(first);
-      take_least_keys();
+      in_place() ? take_least_keys<true>() : take_least_keys<false>();
       send_to_beam();
       recombination_.scheme == Scheme::energy ? merge_momenta() : merge_on_winners();
     }
@@ -73,6 +57,11 @@ class Rounds {
   template <class Step>
   JETSMITH_INLINE static void for_each(unsigned problems, Step step) {
     for (; problems != 0; problems &= problems - 1) step(std::countr_zero(problems));
+  }
+
+  /// Whether a winner keeps its slot, rank and tag, so that the keys which point to it still hold.
+  [[nodiscard]] bool in_place() const {
+    return !Tiled && recombination_.scheme == Scheme::winner_take_all;
   }
 
   void give_up(int p) { in_doubt_ |= 1u << p; }
@@ -161,6 +150,7 @@ class Rounds {
   }
 
   /// Moves each cursor to the owner of the least key. If its partner is gone, it scans again.
+  template <bool InPlace>
   JETSMITH_INLINE void take_least_keys() {
     const Tags tags = tags_;
     unsigned holding = 0, to_beam = 0, stuck = 0;
@@ -168,8 +158,16 @@ class Rounds {
     for_each(running_, [&](int p) {
       Problem& problem = problems_[p];
       problem.cursor[kKey] = key_[p];
-      problem.nodes[problem.cursor_node].partner = tags.read(partner_[p]);
       const int owner = tags.read(least_[p]);
+      int found = tags.read(partner_[p]);
+      if constexpr (InPlace) {
+        // The distance to a lighter node grows when that wins a merge, so it holds only while
+        // fresh.
+        const bool lighter =
+            problem.slots[problem.nodes[found].slot + kWeight] < problem.cursor[kWeight];
+        found |= tags.nobody() & -int{lighter & (owner != problem.cursor_node)};
+      }
+      problem.nodes[problem.cursor_node].partner = found;
       const int partner = problem.nodes[owner].partner;
       // Both nodes' momenta are about to be added; the tree does not stay in the first cache.
       __builtin_prefetch(&(*problem.tree)[owner]);
@@ -182,9 +180,10 @@ class Rounds {
       to_beam |= unsigned{partner == owner} << p;
       stuck |= unsigned{owner == problem.cursor_node} << p;
       problem.point_cursor(owner);
-      problem.cursor[kKey] = kFar;
       most_live = std::max(most_live, problem.live);
     });
+    // In a loop of its own: loads may have to wait until the addresses of earlier stores are known.
+    for_each(running_, [&](int p) { problems_[p].cursor[kKey] = kFar; });
     // A fresh scan that names nobody, and yet comes first, has found a tie that matters.
     for_each(stuck & ~holding, [&](int p) { give_up(p); });
     merging_ = holding & ~to_beam;
@@ -196,40 +195,51 @@ class Rounds {
     for_each(leaving_, [&](int p) {
       Problem& problem = problems_[p];
       guard_[p] = tags_.clear_of(least_[p], problem.cursor[kWeight]);
-      problem.tree->roots.push_back(problem.cursor_node);
-      problem.template remove<Tiled>(problem.cursor_node, tags_);
+      const int node = problem.cursor_node;
+      problem.tree->roots.push_back(in_place() ? problem.heirs[node] : node);
+      problem.template remove<Tiled>(node, tags_);
       problem.rest_cursor(tags_);
       if (problem.live == 0) running_ &= ~(1u << p);
     });
   }
 
-  /// Replaces the cursor and its partner by a new node, which has no position yet.
-  JETSMITH_INLINE Merge join(int p) {
+  /// The cursor and its partner, whose own key must be clearly larger than their distance.
+  JETSMITH_INLINE Merge take_pair(int p) {
     Problem& problem = problems_[p];
     const int owner = problem.cursor_node, partner = problem.nodes[owner].partner;
     guard_[p] = tags_.clear_of(least_[p], problem.cursor[kWeight]);
     double& partner_key = problem.slots[problem.nodes[partner].slot + kKey];
     in_doubt_ |= unsigned{partner_key <= guard_[p]} << p;
+    if constexpr (Tiled) partner_key = kFar;
+    return {owner, partner};
+  }
 
-    const Merge merge{owner, partner};
-    int heir = owner;
-    if constexpr (Tiled) {
-      // The sum lies nearer the harder node, so that its tile grows less.
-      heir = problem.tree->harder(merge);
-      partner_key = kFar;
-    }
-    problem.template remove<Tiled>(owner + partner - heir, tags_);
+  /// Replaces the cursor and its partner by a new node, which has no position yet.
+  JETSMITH_INLINE void join(Problem& problem, Merge merge) {
+    // The sum lies nearer the harder node, so that its tile grows less.
+    const int heir = Tiled ? problem.tree->harder(merge) : merge.first;
     const int node = problem.next_node++;
+    *problem.next_merge++ = merge;
+    problem.template remove<Tiled>(merge.first + merge.second - heir, tags_);
     problem.nodes[node].slot = std::exchange(problem.nodes[heir].slot, Problem::kGone);
     problem.point_cursor(node);
     // A store that misses the cache would hold up the vector loads behind it.
     __builtin_prefetch(&(*problem.tree)[node + 1], 1);
     problem.cursor[kRank] = tags_.write(kMergedRank, node);
-    return *problem.next_merge++ = merge;
   }
 
+  /// Removes the loser, and lets the winner stand for the new node.
+  JETSMITH_INLINE void join_in_place(Problem& problem, int winner, int loser) {
+    *problem.next_merge++ = {problem.heirs[winner], problem.heirs[loser]};
+    problem.heirs[winner] = problem.next_node++;
+    problem.template remove<false>(loser, tags_);
+    problem.point_cursor(winner);
+    problem.cursor[kKey] = kFar;
+  }
+
+  /// Gives the cursor's slot the position of the newest node.
   JETSMITH_INLINE void settle(Problem& problem, double weight) {
-    const Tree::Node& node = (*problem.tree)[problem.cursor_node];
+    const Tree::Node& node = (*problem.tree)[problem.next_node - 1];
     problem.cursor[kRapidity] = node.rapidity;
     problem.cursor[kPhi] = node.phi;
     problem.cursor[kWeight] = weight;
@@ -237,26 +247,45 @@ class Rounds {
   }
 
   [[gnu::noinline]] void merge_on_winners() {
+    Merge pairs[kBatch];  // the winner first
+    double weights[kBatch];
     for_each(merging_, [&](int p) {
-      const Merge merge = join(p);
+      const auto [owner, partner] = take_pair(p);
       Problem& problem = problems_[p];
       Tree& tree = *problem.tree;
-      tree.place_on_winner(problem.cursor_node, merge, tree.harder(merge));
-      const double pt = tree[problem.cursor_node].pt;
-      if (std::abs(tree[merge.first].pt - tree[merge.second].pt) < kRelativeError * pt) give_up(p);
-      settle(problem, weight_of(pt, recombination_.algorithm));
+      const Merge merge =
+          Tiled ? Merge{owner, partner} : Merge{problem.heirs[owner], problem.heirs[partner]};
+      const int harder = tree.harder(merge), shift = (harder == merge.first) * (owner - partner);
+      pairs[p] = {partner + shift, owner - shift};
+      const double excess = tree[merge.first].pt - tree[merge.second].pt;
+      tree.place_on_winner(problem.next_node, merge, harder);
+      const double pt = tree[problem.next_node].pt;
+      if (std::abs(excess) < kRelativeError * pt) give_up(p);
+      weights[p] = weight_of(pt, recombination_.algorithm);
+    });
+    for_each(merging_, [&](int p) {
+      Problem& problem = problems_[p];
+      if constexpr (Tiled) {
+        join(problem, pairs[p]);
+        settle(problem, weights[p]);
+      } else {
+        join_in_place(problem, pairs[p].first, pairs[p].second);
+        problem.cursor[kWeight] = weights[p];
+      }
     });
   }
 
-  /// The logarithms and arctangents of all the batch's new nodes share one vector.
+  /// The logarithms and arctangents of all the batch's new nodes share one vector, and the slots
+  /// are rearranged while those are being computed.
   [[gnu::noinline]] void merge_momenta() {
     int count = 0;
     int merged[kBatch];
+    Merge pairs[kBatch];
     Lanes px, py, pz, energy, origin;
     for_each(merging_, [&](int p) {
-      const Merge merge = join(p);
       Tree& tree = *problems_[p].tree;
-      const FourMomentum sum = tree.add_momenta(problems_[p].cursor_node, merge);
+      pairs[count] = take_pair(p);
+      const FourMomentum sum = tree.add_momenta(problems_[p].next_node, pairs[count]);
       px.set(count, broadcast(sum.px));
       py.set(count, broadcast(sum.py));
       pz.set(count, broadcast(sum.pz));
@@ -272,6 +301,7 @@ class Rounds {
       const unsigned lost = ~lane_bits((abs(at.rapidity) < kMostRapidity) & (pt > 1e-125));
       for (int lane = 0; lane < std::min(kLanes, count - first); ++lane) {
         Problem& problem = problems_[merged[first + lane]];
+        join(problem, pairs[first + lane]);
         problem.tree->place(problem.cursor_node, pt[lane], at.rapidity[lane], at.phi[lane]);
         settle(problem, weight[lane]);
         if (lost >> lane & 1) give_up(merged[first + lane]);
@@ -304,6 +334,16 @@ struct Job {
   Tree* tree;
 };
 
+template <class Measure>
+void start_without_tiles(Problem& problem, const Momenta& particles,
+                         const Recombination& recombination, int blocks, Tags tags) {
+  constexpr bool repeats = Measure::kWeighted && !Measure::kLimited;  // the kt trees of whole jets
+  if (repeats && problem.repeat_start(particles, recombination.algorithm, blocks, tags)) return;
+  problem.start_in_order(particles, recombination.algorithm, blocks, tags);
+  problem.find_first_keys<Measure>(recombination.radius * recombination.radius, tags);
+  if (repeats) problem.keep_start(tags);
+}
+
 template <class Measure, bool Tiled>
 void run_jobs(std::span<const Job> jobs, const Recombination& recombination, Problem* problems) {
   const int largest = std::ranges::max(jobs, {}, [](const Job& job) {
@@ -317,9 +357,8 @@ void run_jobs(std::span<const Job> jobs, const Recombination& recombination, Pro
     if constexpr (Tiled) {
       problems[p].start_in_tiles(*particles, recombination.algorithm, tags);
     } else {
-      problems[p].start_in_order(*particles, recombination.algorithm, padded(largest) / kLanes,
-                                 tags);
-      problems[p].find_first_keys<Measure>(recombination.radius * recombination.radius, tags);
+      start_without_tiles<Measure>(problems[p], *particles, recombination, padded(largest) / kLanes,
+                                   tags);
     }
   }
   const unsigned in_doubt =
@@ -340,7 +379,10 @@ void Recombiner::run(std::span<const Momenta> lists, const Recombination& recomb
                      std::span<Tree> trees) {
   std::array<Job, kBatch> jobs;
   std::size_t count = 0;
-  bool wraps = false, large = false;
+  bool wraps = false;
+  // Winners can stay in place only if their distances never shrink; tiles do not ask for that.
+  bool large = recombination.scheme == Scheme::winner_take_all &&
+               recombination.algorithm == Algorithm::antikt;
   for (std::size_t i = 0; i < lists.size(); ++i) {
     if (lists[i].size == 0) {
       trees[i].plant(lists[i]);

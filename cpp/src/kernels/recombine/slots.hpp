@@ -67,6 +67,28 @@ struct Nearest {
   }
 };
 
+/// What one scan leaves in each lane, before the lanes are combined.
+struct Scan {
+  Nearest nearest;
+  Doubles least_key = broadcast(kFar);
+};
+
+/// Combines the lanes of kLanes scans at once; lane i of the result belongs to scan i.
+template <int Count = kLanes>
+JETSMITH_INLINE Scan combine(const Scan* scans) {
+  if constexpr (Count == 1) {
+    return *scans;
+  } else {
+    Scan a = combine<Count / 2>(scans), b = combine<Count / 2>(scans + Count / 2);
+    trade_lanes<Count / 2>(a.nearest.best, b.nearest.best);
+    trade_lanes<Count / 2>(a.nearest.second, b.nearest.second);
+    trade_lanes<Count / 2>(a.least_key, b.least_key);
+    a.nearest.second = min(a.nearest.second, b.nearest.second);
+    a.nearest.offer(b.nearest.best);
+    return {a.nearest, min(a.least_key, b.least_key)};
+  }
+}
+
 /// ΔR², lowered by its absolute error so that it never overstates.
 JETSMITH_INLINE Doubles plain_separation(Doubles dy, Doubles dphi) {
   return multiply_add(dy, dy, multiply_add(dphi, dphi, broadcast(-kAbsoluteError)));

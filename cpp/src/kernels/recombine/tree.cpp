@@ -44,13 +44,18 @@ void Tree::grow_with_fastjet(const Momenta& particles, const Recombination& reco
 
 void Tree::exclusive_nodes(int count, std::vector<int>& found) const {
   const int first_undone = std::clamp(2 * leaves - count, leaves, nodes());
-  found.assign(roots.begin(), roots.end());
-  for (int node = first_undone; node < nodes(); ++node) {
-    found.push_back(parents(node).first);
-    found.push_back(parents(node).second);
+  found.resize(roots.size() + 2 * (nodes() - first_undone));
+  int* next = found.data();
+  const auto offer = [&](int node) {
+    *next = node;
+    next += node < first_undone;
+  };
+  std::ranges::for_each(roots, offer);
+  for (const auto [first, second] : std::span(merges).subspan(first_undone - leaves)) {
+    offer(std::min(first, second));  // the two engines list a merge's nodes in different orders
+    offer(std::max(first, second));
   }
-  std::erase_if(found, [&](int node) { return node >= first_undone; });
-  std::ranges::sort(found);
+  found.resize(next - found.data());
 }
 
 }  // namespace jetsmith::JETSMITH_ISA
