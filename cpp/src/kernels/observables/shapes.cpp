@@ -112,6 +112,7 @@ void add_rest_frame_shapes(const Momenta& particles, const Rotation& rotate, dou
   const double total = reduce_sum(linear.trace());
   if (!(total > 1e-100)) return;
   const double self_pairs = reduce_sum(quadratic.trace()) / (total * total);
+  if (self_pairs > 0.9) return;  // balanced momenta give at most ½: these are rounding errors
   const double all_pairs = 1.5 * normalised(linear).trace_of_square() - 0.5;
   shapes.fox_wolfram_r2 = (all_pairs - self_pairs) / (1 - self_pairs);
   shapes.aplanarity = 1.5 * least_eigenvalue(normalised(quadratic));
