@@ -39,7 +39,7 @@ def wide_constituents(jets: ak.Array, clusters: ak.Array, threads: int) -> ak.Ar
         clusters, algorithm="cambridge", radius=1.5, min_pt=200, engine="native", threads=threads
     )
     members = ak.flatten(wide["constituents"][js.match(jets, wide, max_delta_r=MATCH)])
-    return _compact(ak.fill_none(members, [], axis=0))
+    return _compact(ak.fill_none(members[list(MOMENTUM)], [], axis=0))
 
 
 def flat_jets(jets: ak.Array, columns: dict[str, Any], **lists: ak.Array) -> ak.Array:
@@ -55,5 +55,6 @@ def flat_jets(jets: ak.Array, columns: dict[str, Any], **lists: ak.Array) -> ak.
 
 
 def _compact(members: ak.Array) -> ak.Array:
-    columns = {name: ak.values_astype(members[name], np.float32) for name in MOMENTUM}
+    names = [name for name in (*MOMENTUM, "em_fraction") if name in members.fields]
+    columns = {name: ak.values_astype(members[name], np.float32) for name in names}
     return ak.to_packed(ak.zip(columns))
