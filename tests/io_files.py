@@ -80,14 +80,19 @@ def write_mod(path, padded, level):
         sets["gens"] = particles | {"pt": particles["pt"] * 2}
     if level == "sim":
         sets["jets_f"] |= {f"gen_jet_{n}": np.where(rows % 5, v, -1) for n, v in own.items()}
+    write_mod_sets(path, sets, real.sum(axis=1))
+    return jet
+
+
+def write_mod_sets(path, sets, counts):
+    """Each data set is given as its columns by name. Every jet has `counts` particles."""
     with h5py.File(path, "w") as file:
         file["filenames"] = np.array([b"a.mod"])
         for name, columns in sets.items():
             file[name] = np.stack(list(columns.values()), axis=1)
             file[name].attrs["cols"] = np.array(list(columns), dtype="S")
             if name in ("pfcs", "gens"):
-                file[f"{name}_index"] = np.append(0, np.cumsum(real.sum(axis=1)))
-    return jet
+                file[f"{name}_index"] = np.append(0, np.cumsum(counts))
 
 
 def write_top_tagging(path, padded, **options):

@@ -10,11 +10,11 @@ from toys import particles_of
 INFO = JetInfo("antikt", 0.4, "generator")
 
 
-def toy_jets(seed, count, quarks, *, pt=(100, 200), eta=None):
+def toy_jets(seed, count, quarks, *, pt=(100, 200), eta=None, sizes=(4, 7)):
     """Flat jets with a `parton` field. `quarks` is their chance of being one."""
     rng = np.random.default_rng(seed)
     is_quark = rng.random(count) < quarks
-    counts = 1 + rng.poisson(np.where(is_quark, 4, 7))
+    counts = 1 + rng.poisson(np.where(is_quark, *sizes))
     jet = np.repeat(np.arange(count), counts)
     shares = rng.exponential(1, len(jet)) + 0.01
     axis = [rng.uniform(-2, 2, count) if eta is None else eta, rng.uniform(-np.pi, np.pi, count)]
