@@ -88,6 +88,10 @@ def write(tmp_path):
         long_table(),
         long_table(widths=np.diff(EDGES)),
         wide_table(),
+        "\n".join(
+            f"{row},{'100,200' if line else 'pt_low,pt_high'}" + "\n,,,1/N,,,GeV,GeV" * (not line)
+            for line, row in enumerate(long_table().splitlines())
+        ),
         "\ufeffMultiplicities;;\r\n\r\n"
         + long_table().upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n")
         + ";;\r\n",
@@ -96,7 +100,7 @@ def write(tmp_path):
         "n low,n high,forward,central\n"
         + "\n".join(f"{EDGES[i]},{EDGES[i + 1]},{COUNTS[0, i]},{COUNTS[1, i]}" for i in BINS),
     ],
-    ids=["long", "densities", "wide", "spreadsheet", "tabs", "numbered", "counts"],
+    ids=["long", "densities", "wide", "units", "spreadsheet", "tabs", "numbered", "counts"],
 )
 def test_csv(write, text):
     assert_as_the_counts(write("table.csv", text))

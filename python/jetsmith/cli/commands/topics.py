@@ -23,7 +23,7 @@ _Files = Annotated[
     ),
 ]
 _Observable = Annotated[
-    str | None, _text("FORMULA", "What to fit. [default: a table's last binned variable]")
+    str | None, _text("FORMULA", "What to fit. [default: a table's binned variable]")
 ]
 _First = Annotated[
     str | None, _text("CONDITION", "The first sample's jets, or its name in a table.")

@@ -21,13 +21,13 @@ _ERROR = re.compile(
 )
 _SIDE = re.compile(r"_?([+-]|_up|_down|_plus|_minus)$")
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)\s*%?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
 
 
 def read_table(text: str, observable: str | None) -> Table:
-    """The observable is the last pair of edges, unless it is named."""
+    """The observable is the pair of edges that changes most often, unless it is named."""
     header, rows = _header_and_rows(text)
     columns = _Columns.of(header, rows, observable)
     entries: list[Entry] = []
@@ -67,7 +67,11 @@ class _Columns:
                 "no columns such as x_low and x_high give the bins' edges; name the column of "
                 "the observable's values"
             )
-        name = plain(observable) if observable else [*ranges][-1]
+        changes = {
+            own: sum(one[low] != other[low] for (_, one), (_, other) in pairwise(rows))
+            for own, (low, _) in ranges.items()
+        }
+        name = plain(observable) if observable else max(changes, key=changes.__getitem__)
         check_name("column", name, [*ranges, *header])
         taken = {*ranges, name, ""}  # a bin's centre, or a row's number, adds nothing
         edges = ranges.pop(name, None) or (header.index(name),) * 2
@@ -106,11 +110,12 @@ def _rows(text: str) -> list[Row]:
     rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
     numbers = [(line, c) for line, cells in rows for c in cells if _NUMBER.fullmatch(c)]
     commas = [(line, cell) for line, cell in numbers if "," in cell]
-    if commas and (
-        any("." in c for _, c in numbers) or all(_THOUSANDS.fullmatch(c) for _, c in commas)
-    ):
+    unclear = [(line, cell) for line, cell in numbers if _THOUSANDS.fullmatch(cell)]
+    # 1,234 is clear only among other decimal commas, and 1.234 only where there are none.
+    has_points = any("." in cell for _, cell in numbers)
+    if commas and unclear and (has_points or len(unclear) == len(commas)):
         raise ValueError(
-            f"line {commas[0][0]}: is the comma in {commas[0][1]} a decimal one? Write numbers "
+            f"line {unclear[0][0]}: is the mark in {unclear[0][1]} a decimal one? Write numbers "
             "with decimal points and no separators"
         )
     return [
@@ -125,7 +130,8 @@ def _header_and_rows(text: str) -> tuple[list[str], list[Row]]:
     if not any(has_numbers) or has_numbers[0]:
         raise ValueError("a row of the columns' names is needed, and then rows of numbers")
     start, stop = has_numbers.index(True), len(rows) - has_numbers[::-1].index(True)
-    names = rows[start - 1][1]
+    # A title above the names, or units below them, fill no more cells than they do.
+    names = max((cells for _, cells in rows[:start]), key=lambda cells: sum(map(bool, cells)))
     body = [(line, cells) for line, cells in rows[start:stop] if cells != names]
     for line, cells in body:
         if any(cells[len(names) :]) or any(names[len(cells) :]):

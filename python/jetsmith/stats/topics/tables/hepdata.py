@@ -28,9 +28,11 @@ def is_table(document: Any) -> bool:
 
 
 def read_table(document: Any, observable: str | None) -> Table:
-    """The observable is the last independent variable, unless it is named."""
+    """Other independent variables than the observable become labels."""
     independent, dependent = _variables(document)
     names = [str(variable["header"]["name"]) for variable in independent]
+    if observable is None and len(names) > 1:
+        raise ValueError(f"name the observable among the independent variables: {', '.join(names)}")
     chosen = names.index(check_name("variable", observable or names[-1], names))
     entries = []
     for variable in dependent:

@@ -30,8 +30,10 @@ class Reading(NamedTuple):
 def split(entries: list[Entry], names: Names) -> tuple[Sides, tuple[str, str]]:
     """The two samples of one table: those named, or the values of the label that has two."""
     if not any(names):
-        pairs = {key: own for key, own in _varying(entries).items() if len(own) == 2}
-        words = [own for own in pairs.values() if " to " not in own[0]] or [*pairs.values()]
+        labels = [*_varying(entries).values()]
+        words = [
+            own for own in labels if len(own) == 2 and (" to " not in own[0] or len(labels) == 1)
+        ]
         if len(words) != 1:
             found = "; ".join(
                 f"{key}: {', '.join(own[:6])}" for key, own in _varying(entries).items()
