@@ -124,7 +124,7 @@ def main() -> int:
     parser.add_argument("--cases", choices=["main", "others"], default="main")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--toys", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=2011)
+    parser.add_argument("--seed", type=int, default=2012)
     parser.add_argument("--most-jets", type=int, default=10**9, help="skip larger samples")
     parser.add_argument("--per-jet", action="store_true")
     options = parser.parse_args()

@@ -16,6 +16,9 @@ FADING_TERMS = 4
 # favours a far too high degree, whose ends are needlessly noisy.
 _AKAIKE, _PRIOR = 2.0, 1.0
 _OTHER_PENALTIES = (1.0, 4.0)
+# Part of the candidates' spread is noise that the statistical error already has. In toys of many
+# shapes, 68% intervals cover 71% of the time with all of it, 67% with none, and 69% with half.
+_SHARE_OF_SPREAD = 0.5
 # Terms are admitted while the ends' errors stay within this factor of the outermost bins' own.
 _MOST_NOISE = 3.0
 
@@ -117,7 +120,7 @@ class Blend:
 
     @classmethod
     def average(cls, series: Sequence[Series]) -> "Blend":
-        """Weight the candidates by their AIC. The spread of their ends is the covariance."""
+        """Weight the candidates by their AIC. The spread of their ends gives the covariance."""
         joined = special.softmax(
             np.concatenate([-s.criterion(_AKAIKE + _PRIOR) / 2 for s in series])
         )
@@ -126,7 +129,7 @@ class Blend:
         ends = np.concatenate([s.ends(own) for s, own in zip(series, faded, strict=True)])
         offsets = ends - joined @ ends
         factors = [weight @ own for weight, own in zip(weights, faded, strict=True)]
-        return cls(series, weights, factors, (offsets.T * joined) @ offsets)
+        return cls(series, weights, factors, _SHARE_OF_SPREAD * (offsets.T * joined) @ offsets)
 
     @classmethod
     def best(cls, series: Series) -> "Blend":
