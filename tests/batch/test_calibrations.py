@@ -65,6 +65,17 @@ def test_the_columns_are_what_python_gives(folder, run):
     assert f"{beyond} jets outside the range of w_sf" in str(run.summary)
 
 
+@pytest.mark.parametrize(
+    "removal", [{"soft_killer": 3, "grid_rapidity": 1.5}, {"subtract_rho": True}]
+)
+def test_tracks_are_associated_after_pile_up_removal(folder, run, tmp_path, removal):
+    events = make_events(10, seed=1)
+    events["tracks"] = events.particles[:, ::2]
+    rows = run(with_jets(tables(folder), **removal), write_events(tmp_path / "few.root", events))
+    assert len(rows)
+    assert ak.all(rows.combined_ta_mass > 0)
+
+
 def test_workers_and_chunks_without_jets_change_nothing(folder, run):
     analysis = with_jets(tables(folder), min_pt=650, select="w")
     whole = run(analysis, folder / "events.root")

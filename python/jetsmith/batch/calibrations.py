@@ -15,6 +15,7 @@ from jetsmith.calibration import Cuts, MassCalibration, ScaleFactors, sum_tracks
 from jetsmith.calibration.masses import OUTPUTS, TRACK_COLUMNS
 from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.scale_factors import NOMINAL
+from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.ghosts import ghost_associate
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
@@ -53,13 +54,19 @@ class Masses:
         self.columns = [f"{name}_{output}" for output in OUTPUTS]
 
     def compute(
-        self, jets: ak.Array, event: NDArray[np.int64], events: ak.Array, threads: int
+        self,
+        jets: ak.Array,
+        event: NDArray[np.int64],
+        events: ak.Array,
+        clustering: Clustering | None,
+        threads: int,
     ) -> Columns:
         """Of flat jets, each from the event at this place."""
         given = number_columns(jets, ("pt", "eta", "mass"))
-        if self.tracks:
+        if self.tracks and clustering:
             places, counts = np.unique(event, return_counts=True)
-            tracks, particles = events[self.tracks][places], events["particles"][places]
+            tracks = events[self.tracks][places]
+            particles = clustering.inputs(events["particles"][places], threads=threads)
             found = ghost_associate(ak.unflatten(jets, counts), tracks, particles, threads=threads)
             given |= number_columns(ak.flatten(sum_tracks(found, threads=threads)), TRACK_COLUMNS)
         return dict(zip(self.columns, self._calibration.apply(given).values(), strict=True))

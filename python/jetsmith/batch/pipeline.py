@@ -235,7 +235,9 @@ class AnalysedChunk:
         rows = self.rows
         for masses in self._analysis.masses:
             jets = self.jets(masses.settings.jets)
-            rows.columns |= masses.compute(jets, rows.event, rows.events.array, self._threads)
+            rows.columns |= masses.compute(
+                jets, rows.event, rows.events.array, self._analysis.clustering, self._threads
+            )
         for rule in self._analysis.rules.values():
             rows.derived |= rule.derived(self._sample)
             if rule.is_for(self._sample) and not isinstance(rule, Column):

@@ -72,15 +72,19 @@ class Clustering(Settings):
             else None,
         )
 
+    def inputs(self, particles: Any, *, threads: int | None = None) -> Any:
+        """The particles that are clustered: those that SoftKiller leaves, or else all."""
+        if not self.soft_killer:
+            return particles
+        return soft_killer(
+            particles,
+            cell_size=self.soft_killer,
+            max_abs_rapidity=self.grid_rapidity,
+            threads=threads,
+        )
+
     def apply(self, particles: Any, *, threads: int | None = None) -> ak.Array:
-        if self.soft_killer:
-            particles = soft_killer(
-                particles,
-                cell_size=self.soft_killer,
-                max_abs_rapidity=self.grid_rapidity,
-                threads=threads,
-            )
-        events = flatten(particles)
+        events = flatten(self.inputs(particles, threads=threads))
         offsets, found = events.compute(_core.cluster, self._for_core(), threads=threads)
         info = replace(events.info, algorithm=self.algorithm, radius=self.radius, grooming=[])
         return restore_jets(make_lists(offsets, jet_records(found, events, info)), events)
