@@ -139,6 +139,20 @@ def test_dummy_values_in_place_of_a_mask_give_a_warning():
         js.omnifold(truth, reco, data, **QUICK)
 
 
+def test_levels_whose_rows_do_not_match_give_a_warning():
+    truth, reco, data, _ = gaussians(3000)
+    with pytest.warns(UserWarning, match="no closer to the data.* same events in the same order"):
+        js.omnifold(np.sort(truth), reco, data, **QUICK)
+
+
+def test_the_summary_accounts_for_every_event():
+    truth, reco, data, _ = gaussians(1000)
+    rows = np.arange(1000)
+    masks = {"truth_mask": rows >= 100, "reco_mask": (rows >= 30) & (rows < 800)}
+    summary = str(js.omnifold(truth, reco, data, **masks, **QUICK))
+    assert "700 at both levels, 200 missed, 70 without truth, 30 at neither level" in summary
+
+
 def test_replicas_scatter_as_the_statistical_error_of_the_data():
     _, reco, data, _ = gaussians(1000)
     options = {"model": "dense", "layers": [], "epochs": 1, "iterations": 2, "later_epochs": 0}
@@ -239,6 +253,7 @@ def test_lists_of_jets_give_the_weights_of_their_flat_form():
         ({"data": np.zeros((200, 2))}, "width 1 and an array of width 2"),
         ({"data": np.zeros(0)}, "data has no events"),
         ({"data": np.zeros((4, 4, 4))}, r"must have the shape \(events, features\)"),
+        ({"truth": np.zeros((2, 200))}, "is it transposed"),
         ({"data": np.zeros(1)}, "too few events"),
         ({"weights": np.ones(3)}, "weights needs one value"),
         ({"weights": np.full(200, np.nan)}, "weight that is NaN"),

@@ -196,6 +196,10 @@ def _as_array(source: Any, name: str) -> NDArray[np.float32] | ak.Array:
         raise ValueError(f"{name} is neither jets nor a table of numbers: {error}") from None
     if table.ndim not in (1, 2) or 0 in table.shape[1:]:
         raise ValueError(f"{name} must have the shape (events, features), not {table.shape}")
+    if table.ndim == 2 and 0 < len(table) < table.shape[1]:
+        raise ValueError(
+            f"{name} has the shape {table.shape}, so more features than events; is it transposed?"
+        )
     return np.asarray(table[:, None] if table.ndim == 1 else table)
 
 

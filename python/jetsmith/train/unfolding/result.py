@@ -18,6 +18,8 @@ Floats = NDArray[np.float64]
 _MOST_UNREACHED = 0.2
 _MOST_LOST = 0.05
 _LEAST_SIZE_KEPT = 0.1
+_MOST_CHI2_KEPT = 0.8
+_CLEAR_MISMATCH = 10  # standard deviations of a χ²
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +95,21 @@ class Unfolding:
             ]
         if after < _LEAST_SIZE_KEPT * before:
             return [f"A few simulated events carry most of the weight. {sizes}"]
-        return []
+        return self._closure_warnings()
+
+    def _closure_warnings(self) -> list[str]:
+        """Two levels that have nothing to do with each other leave the prior as it was."""
+        found = self.closure.values()
+        before, after = (sum(own[name].chi2 for own in found) for name in ("prior", "unfolded"))
+        ndf = sum(own["unfolded"].ndf for own in found)
+        tolerated = max(_CLEAR_MISMATCH * (2 * ndf) ** 0.5, _MOST_CHI2_KEPT * (before - ndf))
+        if not ndf or after - ndf <= tolerated:
+            return []
+        return [
+            f"The weights bring the simulation little or no closer to the data: χ²/ndf goes from "
+            f"{before / ndf:,.1f} to {after / ndf:,.1f}. Check that truth and reco are the same "
+            "events in the same order, and that truth has the features that reco measures."
+        ]
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a ROOT or Parquet table with a row for each simulated event."""
@@ -107,7 +123,8 @@ class Unfolding:
         truth, reco = self.has_truth, self.has_reco
         lines = [
             f"{len(truth):,} simulated events: {(truth & reco).sum():,} at both levels, "
-            f"{(truth & ~reco).sum():,} missed, {(reco & ~truth).sum():,} without truth",
+            f"{(truth & ~reco).sum():,} missed, {(reco & ~truth).sum():,} without truth, "
+            f"{(~truth & ~reco).sum():,} at neither level",
             f"{'effective sample size':<24}{'step 1':>12}{'step 2':>12}",
             f"{'  prior':<36}{effective_size(self.prior[truth]):>12,.0f}",
         ]
