@@ -129,6 +129,23 @@ def test_ratios_of_dimensions_are_right_with_honest_errors():
         np.testing.assert_allclose(errors, (high - low) / 2, rtol=0.35)
 
 
+def test_pooled_blocks_unmix_with_honest_and_smaller_errors():
+    rng = np.random.default_rng(6)
+
+    def dimension(blocks, size):
+        pooled = map(
+            js.emd.pool, zip(*(mixed_histograms(rng, size) for _ in range(blocks)), strict=True)
+        )
+        return correlation_dimension(unmix_pairs(*pooled, fractions=FRACTIONS).qq)
+
+    found = [dimension(4, 100) for _ in range(60)]
+    spread = np.std([each.values for each in found], axis=0)
+    np.testing.assert_allclose(np.mean([each.errors for each in found], axis=0), spread, rtol=0.3)
+    assert spread[-1] < dimension(1, 200).errors[-1]
+    with pytest.raises(ValueError, match="all within one sample"):
+        js.emd.pool(mixed_histograms(rng, 30))
+
+
 def test_unmixing_solves_the_printed_equation():
     histograms = mixed_histograms(np.random.default_rng(2), 100)
     f1, f2 = FRACTIONS

@@ -9,7 +9,7 @@ Every function takes the options of `EmdSettings` as keywords.
 
 from jetsmith.emd.counts import PairCounts
 from jetsmith.emd.distances import Flow, distance, flow, matrix, nearest
-from jetsmith.emd.histograms import histogram
+from jetsmith.emd.histograms import histogram, pool
 from jetsmith.emd.settings import EmdSettings
 from jetsmith.emd.storage import load
 
@@ -23,4 +23,5 @@ __all__ = [
     "load",
     "matrix",
     "nearest",
+    "pool",
 ]

@@ -1,5 +1,6 @@
 """Histograms of the distances of all pairs, in memory that grows only with the jets."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -68,6 +69,35 @@ def histogram(
     first = _weigh(both.first, weights, "weights")
     second = first if both.within else _weigh(both.second, other_weights, "other_weights")
     return count_pairs(both, bin_edges, first, second, threads).to_hist()
+
+
+def pool(histograms: Iterable[Any]) -> "hist.Hist[Any]":
+    """Add the histograms of separate blocks of like jets, and keep their uncertainties.
+
+    Errors mostly follow the number of jets, and time follows the number of pairs. So the pairs
+    within many small blocks measure a distribution better than as many pairs of one large block.
+
+    Examples
+    --------
+    >>> import awkward as ak
+    >>> jets = ak.zip({"pt": [[10.0], [12.0], [30.0], [50.0]], "eta": 0.0, "phi": 0.0, "mass": 0.0})
+    >>> pool(histogram(jets[n : n + 2], edges=[1, 10, 100], radius=0.4) for n in (0, 2)).values()
+    array([1., 1.])
+    """
+    blocks = [PairCounts.of(given) for given in histograms]
+    if not blocks:
+        raise ValueError("there are no histograms to pool")
+    edges, within = blocks[0].edges, blocks[0].within
+    if any(block.within != within or not np.array_equal(block.edges, edges) for block in blocks):
+        raise ValueError(
+            "histograms to pool must have the same edges, and be all within one sample or all "
+            "between two"
+        )
+    sums, squares, by_group, totals = (
+        np.sum([getattr(block, name) for block in blocks], axis=0)
+        for name in ("sums", "squares", "by_group", "total_weights")
+    )
+    return PairCounts(edges, sums, squares, by_group, tuple(totals.tolist()), within).to_hist()
 
 
 def count_pairs(
