@@ -108,9 +108,8 @@ def main(folder, model=None):
             inside = jets[(jets.pt >= low) & (jets.pt < high)]
             print(f"| {level} | {low}–{high} | {cells(inside, tagger)} |")
     for tune, jets in (("monash", held_out["cms"]), ("a14", a14["cms"])):
-        print(
-            f"| cms, {tune} | 200–1000 | {cells(jets[(jets.pt >= 200) & (jets.pt < 1000)], tagger)} |"
-        )
+        inside = jets[(jets.pt >= 200) & (jets.pt < 1000)]
+        print(f"| cms, {tune} | 200–1000 | {cells(inside, tagger)} |")
 
 
 if __name__ == "__main__":

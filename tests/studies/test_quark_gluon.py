@@ -90,9 +90,12 @@ def test_mod_files_give_the_fractions_of_the_data(mod, tmp_path):
     closure = results["unfolding"]
     assert "true" not in closure
     assert closure["measured"]["chi2_after"] < closure["measured"]["chi2_before"] / 3
-    for name, expected in (("prior", SIMULATED), ("unfolded", RECORDED)):
-        found = results[name]["fits"]["multiplicity"]["roc"]["fractions"]
-        np.testing.assert_allclose(found, expected, atol=0.06)
+    np.testing.assert_allclose(values(results["fractions"]["labels_unfolded"]), RECORDED, atol=0.07)
+    for name, expected in (("topics", SIMULATED), ("topics_unfolded", RECORDED)):
+        for found, fraction in zip(results["fractions"][name], expected, strict=True):
+            assert abs(found["value"] - fraction) < 3 * found["error"] < 0.2
+    compared = ["topics - labels", "topics_unfolded - labels_unfolded"]
+    assert list(results["fractions"]["closure"]) == compared
     assert results["prior"]["auc"]["multiplicity"]["topics"]["value"] > 0.9
     assert len(results["unfolded"]["dimension"]["topics"]["gg / qq"]["values"]) > 5
 

@@ -6,6 +6,8 @@ Forward and central jets are unfolded with OmniFold, and then taken apart into t
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from jetsmith.plots.report import Report
 from jetsmith.studies.quark_gluon import (
     dependence,
@@ -39,7 +41,7 @@ def run(
     labelled_pairs = distances.between_flavours(study, plan, simulated)
 
     true = simulated.level("true")
-    prior = true.window().having(**{name: sum(own) / len(own) for name, own in scores.items()})
+    prior = true.window().having(**{name: np.mean(own, axis=0) for name, own in scores.items()})
     jets = {"unfolded": prior.having(weight=unfolded["weights"][true.inside()]), "prior": prior}
     fits = {name: extraction.fit_all(own, scores) for name, own in jets.items()}
     measured = simulated.level("measured").window()

@@ -24,36 +24,44 @@ def between_regions(
 ) -> list[PairCounts]:
     """Pairs of forward and central jets, with the unfolded weights or the simulation's own."""
     name = "emd-unfolded" if unfolding else "emd-simulation"
-    given = {"pt": plan.emd_pt, "count": plan.emd_jets, "unfolding": unfolding}
-    return _counts(study.stage(name, _pairs, simulation=simulation, by="region", **given))
+    given = {"pt": plan.emd_pt, "count": plan.emd_jets, "block": plan.emd_block}
+    return _counts(study.stage(name, _pairs, sample=simulation, unfolding=unfolding, **given))
 
 
 def between_flavours(study: Study, plan: Plan, simulation: Sample) -> list[PairCounts]:
     """Pairs of jets labelled as quarks and gluons. With nothing to unmix, fewer jets do."""
-    given = {"pt": plan.emd_pt, "count": plan.emd_jets // 2, "unfolding": None}
-    return _counts(study.stage("emd-labelled", _pairs, simulation=simulation, by="parton", **given))
+    given = {"pt": plan.emd_pt, "count": plan.emd_jets // 5, "block": plan.emd_block}
+    return _counts(study.stage("emd-labelled", _pairs, sample=simulation, by_label=True, **given))
 
 
 def _pairs(
     work: Work,
-    simulation: Sample,
-    by: str,
+    sample: Sample,
     pt: tuple[int, int],
     count: int,
-    unfolding: Stage | None,
+    block: int,
+    unfolding: Stage | None = None,
+    by_label: bool = False,
 ) -> Result:
-    true = simulation.level("true")
+    """The pairs within each `block` of so many jets, pooled."""
+    true = sample.level("true")
     chosen = first_by_lot(true, true.inside(pt), count)
-    jets = ak.drop_none(simulation.jets("true", chosen), axis=0)
-    weights: Column = (unfolding["weights"] if unfolding else true["weight"])[chosen]
-    own = true.where(chosen)
-    sets = [own.is_forward, ~own.is_forward] if by == "region" else list(own.flavours.values())
-    result = {}
-    for pair, (one, other) in zip(_PAIRS, combinations_with_replacement(sets, 2), strict=True):
+    jets, own = ak.drop_none(sample.jets("true", chosen), axis=0), true.where(chosen)
+    weights = unfolding["weights"][chosen] if unfolding else own["weight"]
+
+    def histogram(one: Column, other: Column) -> Any:
         second = {} if one is other else {"others": jets[other], "other_weights": weights[other]}
         options: dict[str, Any] = {"edges": EDGES, "total_pt": _TOTAL_PT, "rotate": True, **second}
-        found = js.emd.histogram(jets[one], weights=weights[one], threads=work.threads, **options)
-        result |= {f"{pair} {f.name}": getattr(found.metadata, f.name) for f in fields(PairCounts)}
+        return js.emd.histogram(jets[one], weights=weights[one], threads=work.threads, **options)
+
+    # Files may be sorted by the hard pT, but every block must be like every other.
+    order = np.argsort(own["event"])
+    sets = own.flavours.values() if by_label else (own.is_forward, ~own.is_forward)
+    blocks = [np.array_split(order[inside[order]], -(-len(own) // block)) for inside in sets]
+    result: Result = {}
+    for pair, both in zip(_PAIRS, combinations_with_replacement(blocks, 2), strict=True):
+        counts = js.emd.pool(map(histogram, *both)).metadata
+        result |= {f"{pair} {f.name}": getattr(counts, f.name) for f in fields(PairCounts)}
     return result
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jetsmith.plots.report import Report
-from jetsmith.studies.quark_gluon.plan import TITLES
+from jetsmith.studies.quark_gluon.plan import AXES
 from jetsmith.studies.quark_gluon.samples import Column, Jets
 
 COLOURS = {"quark": "C0", "gluon": "C3", "forward": "C4", "central": "C1"}
@@ -17,7 +17,7 @@ def panels(report: Report, caption: str, names: Collection[str]) -> Iterator[tup
     with report.figure(caption, 2, len(names) // 2, panel=(3.7, 2.9)) as axes:
         for ax, name in zip(axes.flat, names, strict=True):
             yield ax, name
-            ax.set(xlabel=TITLES[name], ylabel="density")
+            ax.set(xlabel=AXES[name], ylabel="density")
             if legend := ax.get_legend():
                 legend.remove()
         axes.flat[0].legend()

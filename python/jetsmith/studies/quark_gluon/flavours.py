@@ -134,7 +134,7 @@ def _dimension(report: Report, topics: Unmixed, labels: Unmixed) -> dict[str, An
             ax.axhline(value, color="C3", label="strongly ordered")
             ax.set(xscale="log", xlabel=left.get_xlabel(), ylabel=name, ylim=(0, 2 * value))
             ax.sharex(left)
-            ax.legend()
+            ax.legend(loc="lower left")
     _tabulate(report, found)
     return {source: {n: asdict(d) for n, d in own.items()} for source, own in found.items()}
 

@@ -18,7 +18,7 @@ OBSERVABLES = {
     "ptd_squared": "pTD",
     "tau2": "τ2",
     "tau1": "τ1",
-    "mass": "mass [GeV]",
+    "mass": "mass",
 }
 LEARNED = {
     "pfn_cls": "PFN, classification",
@@ -26,7 +26,8 @@ LEARNED = {
     "efn_cls": "EFN, classification",
     "efn_reg": "EFN, regression",
 }
-TITLES = OBSERVABLES | LEARNED | {"pt": "pT [GeV]", "eta": "η", "phi": "φ"}
+TITLES = OBSERVABLES | LEARNED
+AXES = TITLES | {"mass": "mass [GeV]", "pt": "pT [GeV]", "eta": "η", "phi": "φ"}
 METHODS = {"anchor": "anchor bins", "likelihood": "likelihood fit", "roc": "ROC fit"}
 BENCHMARK = ("pfn_cls", "roc")
 
@@ -45,6 +46,8 @@ class Plan:
         A larger sample is thinned at random to about so many jets.
     unfolding, network
         Options of `jetsmith.omnifold` and of `jetsmith.train.fit`.
+    emd_jets, emd_block
+        The most jets whose distances are taken, and how many are paired with one another.
     """
 
     simulated_events: int
@@ -59,6 +62,7 @@ class Plan:
     trainings: int
     training_jets: int
     emd_jets: int
+    emd_block: int
     emd_pt: tuple[int, int]
 
 
@@ -78,12 +82,13 @@ PLANS = {
         network=_TINY,
         trainings=1,
         training_jets=5000,
-        emd_jets=300,
+        emd_jets=1000,
+        emd_block=200,
         emd_pt=WINDOW,
     ),
     "standard": Plan(
         simulated_events=500_000,
-        data_events=100_000,
+        data_events=70_000,
         hard_pt=(460, 600),
         bias=(),
         reach=(435, 565),
@@ -93,7 +98,8 @@ PLANS = {
         network=_SMALL | {"epochs": 4, "average": True, "batch_size": 512},
         trainings=3,
         training_jets=250_000,
-        emd_jets=5000,
+        emd_jets=60_000,
+        emd_block=500,
         emd_pt=(495, 505),
     ),
     "paper": Plan(
@@ -108,7 +114,8 @@ PLANS = {
         network={"particle_layers": [100, 100, 128], "layers": [100, 100, 100]},
         trainings=10,
         training_jets=3_000_000,
-        emd_jets=100_000,
+        emd_jets=1_000_000,
+        emd_block=5000,
         emd_pt=(495, 505),
     ),
 }

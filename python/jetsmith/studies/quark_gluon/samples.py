@@ -30,7 +30,7 @@ from jetsmith.studies.stages import Stage, Study, Work
 Column = NDArray[Any]
 
 _INPUTS = {"true": "generator", "measured": "energy_flow"}
-_OBSERVED = [
+_OBSERVED: list[Any] = [
     *("multiplicity", "n95", "ptd_squared"),
     *({"name": name, "axes": "kt"} for name in ("tau2", "tau1")),
 ]
@@ -126,7 +126,7 @@ class Sample:
 
 def lot(events: Any) -> Column:
     """A random number from 0 to 1 for each event, from its id."""
-    return np.asarray(events) / 2.0**64
+    return np.asarray(np.asarray(events) / 2.0**64)
 
 
 def first_by_lot(jets: Jets, among: Column, count: int) -> Column:

@@ -8,7 +8,7 @@ import numpy as np
 import jetsmith as js
 from jetsmith.execute import Result
 from jetsmith.plots.report import Report
-from jetsmith.studies.quark_gluon.plan import OBSERVABLES, TITLES, TRACKER_ETA, Plan
+from jetsmith.studies.quark_gluon.plan import AXES, OBSERVABLES, TRACKER_ETA, Plan
 from jetsmith.studies.quark_gluon.samples import Column, Jets, Sample
 from jetsmith.studies.stages import Stage, Study, Work
 
@@ -111,7 +111,8 @@ def _compare(
         ndf = sum(each.ndf for each in found)
     report.table(
         f"χ² between the {level} jets of the simulation and of the data, in the window, in up to "
-        f"{_BINS} even bins. The sums have {ndf} degrees of freedom.",
+        f"{_BINS} even bins. The sums have {ndf} degrees of freedom, and ignore that the "
+        "observables are correlated.",
         ["weights", *OBSERVABLES.values(), "sum"],
         [[trial, *(round(v) for v in (*values, sum(values)))] for trial, values in chi2.items()],
     )
@@ -128,8 +129,8 @@ def _draw_closure(
 ) -> None:
     caption = {
         "measured": "Measured jets of the simulation against the data (the paper's Figs. 4 and 5).",
-        "true": "True jets of the simulation against those of the pseudo-data, which OmniFold "
-        "never saw.",
+        "true": "True jets of the simulation against the true jets of the data's own events. "
+        "The two share fluctuations, which can take χ²/ndf below 1.",
     }
     names = [*(("pt", "eta", "phi") if level == "measured" else ()), *OBSERVABLES]
     caption[level] += " All but the pT spectrum are in the window." * (level == "measured")
@@ -146,7 +147,7 @@ def _draw_closure(
                 label="data" if level == "measured" else "truth",
                 ax=ax,
             )
-            ax.set_xlabel(TITLES[name])
+            ax.set_xlabel(AXES[name])
 
 
 def _draw_weights(report: Report, true: Jets, unfolded: Stage) -> None:
