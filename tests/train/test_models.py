@@ -53,6 +53,13 @@ def test_the_exported_model_separates_new_jets_as_the_trained_one_does(name, mod
     assert sorted(path.suffix for path in folder.iterdir()) == [".onnx"] * len(MODELS)
 
 
+def test_a_cnn_without_padding_learns_and_needs_room(flavours):
+    options = SMALL | {"model": "cnn", "filters": [4, 4, 4], "padding": False, "epochs": 4}
+    assert js.train.fit(flavours, image={"pixels": 9}, **options).roc().auc.value > 0.65
+    with pytest.raises(ValueError, match="nothing is left of 6 pixels"):
+        js.train.fit(flavours, image={"pixels": 6}, **options)
+
+
 def test_exported_models_run_without_the_training_packages(models, folder):
     script = """
 import sys

@@ -51,7 +51,8 @@ IMAGE: dict[str, Any] = {
 """The options of `jetsmith.images` that draw `CHANNELS` for annotated jets."""
 
 _PION, _NEUTRAL_PION = 211, 111
-_V0_FIELDS = (*POLAR, *VERTEX, "xy_error", "z_error")
+_V0_FIELDS = dict.fromkeys([*POLAR, *VERTEX, "xy_error", "z_error"], "float64")
+_V0_FIELDS |= dict.fromkeys(["pdg_id", "truth_index"], "int32")
 
 
 def annotate(jets: ak.Array, v0s: ak.Array | None, *, radius: float | None = None) -> ak.Array:
@@ -169,7 +170,7 @@ def _measure(jets: Table, v0s: ak.Array | None, radius: float | None) -> tuple[C
     owner, pt = constituents.event, constituents["pt"]
     sums = [np.bincount(owner, pt * its, jets.size) for its in (hadron, photon, ~(hadron | photon))]
     if v0s is None:
-        fields = dict.fromkeys(_V0_FIELDS, np.empty(0)) | {"pdg_id": np.empty(0, np.int32)}
+        fields = {name: np.empty(0, kind) for name, kind in _V0_FIELDS.items()}
         own = make_lists(np.zeros(jets.size + 1, np.int64), momentum_records(fields, JetInfo()))
         sums.append(np.full(jets.size, np.nan))
     else:
