@@ -48,10 +48,10 @@ def _recipes(study: Study) -> dict[str, dict[str, Any]]:
     # The floor on |η| keeps the paper's very central jets from standing out.
     context = ["log(pt)", "max(abs(eta), 0.5)", "has_v0s"]
     return {
+        # With these features, a jet whose K_S are unknown gets no score. CNN4's tells nothing else.
         "bdt4": papers["bdt4"]
         | common
         | {"features": [{"value": name, "missing": None} for name in taggers.FRACTIONS]},
-        # This feature tells nothing, but leaves a jet without a score if its K_S are unknown.
         "cnn4": papers["cnn4"] | common | {"features": ["0 * ks_fraction"]},
         "strange": papers["pfn"]
         | common

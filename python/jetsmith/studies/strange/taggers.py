@@ -64,7 +64,7 @@ _V0S = [*_MOMENTUM, "pdg_id == 310", "sign(pdg_id) * (pdg_id != 310)", "log(hypo
 def recipes(size: Size) -> dict[str, dict[str, Any]]:
     """The options of `train.fit` for each trained tagger."""
     cnn = {"model": "cnn", "padding": False, "epochs": size.cnn_epochs, "batch_size": 128}
-    cnn |= {"optimizer": "adadelta", "learning_rate": 0.3, "schedule": "cosine"}
+    cnn |= {"optimizer": "adadelta", "learning_rate": 0.3, "schedule": "cosine", "average": True}
     pfn = {
         "model": "pfn",
         "define": _DEFINE,
@@ -78,6 +78,7 @@ def recipes(size: Size) -> dict[str, dict[str, Any]]:
         "epochs": size.particle_epochs,
         "learning_rate": 0.002,
         "schedule": "cosine",
+        "average": True,
         "ensemble": size.ensemble,
     }
     return {
@@ -120,8 +121,6 @@ def learning_curve(study: Study, name: str, jets: Files, whole: Stage) -> dict[i
     stages = {}
     for count in size.training_sizes:
         options = recipes(size)[name] | {"seed": study.seed}
-        if "epochs" in options:  # few jets make few steps
-            options["epochs"] *= 2 if count < 10_000 else 1
         stages[count] = study.stage(
             f"{whole.name}-{count}",
             _train_on_few,
