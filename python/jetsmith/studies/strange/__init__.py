@@ -28,7 +28,11 @@ def run(study: Study, report: Report) -> dict[str, Any]:
             sample: {name: summary.beside_paper(sample, name, roc) for name, roc in rocs.items()}
             for sample, rocs in curves.items()
         },
-        "auc_gain_over_cnn4": {s: summary.auc_gain(t["pfn"], t["cnn4"]) for s, t in scores.items()},
+        "training_jets": {s: own["cnn4"]["training_jets"] for s, own in trained.items()},
+        "auc_gain_of_pfn": {
+            sample: {name: summary.auc_gain(own["pfn"], own[name]) for name in ("cnn4", "bdt4")}
+            for sample, own in scores.items()
+        },
         "learning_curves": {
             name: taggers.learning_curve(study, name, files["z"], trained["z"][name])
             for name in ("bdt4", "cnn4")

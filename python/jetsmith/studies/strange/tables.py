@@ -27,11 +27,14 @@ def headline(report: Report, results: Results) -> None:
         + f" Not matched: {others}."
         * bool(others)
     )
-    z = results["table_2"]["z"]
+    gains, z = results["auc_gain_of_pfn"]["z"], results["table_2"]["z"]
+    r10, printed = z["pfn_identified"]["r10"], z["cnn4"]["paper"]["r10"]
     report.text(
-        f"On the Z sample, the AUC of a particle flow network less that of CNN4 is "
-        f"{results['auc_gain_over_cnn4']['z']}. With K/π identification its R10 is "
-        f"{z['pfn_identified']['r10']}; the paper's CNN4 has {z['cnn4']['paper']['r10']}."
+        f"On the Z sample, a particle flow network (PFN) gains {gains['cnn4']} in AUC over CNN4, "
+        f"and {gains['bdt4']} over BDT4. With K/π identification its R10 is {r10}, or "
+        f"{r10.value / printed:.1f} times the paper's {printed} for CNN4. Both rest on an ideal "
+        "tracker: tracks made up to 50 cm from the beam are found as well as prompt ones, so the "
+        "PFN sees traces of most K_S → π⁺π⁻ where CNN4 is given 40%; and no V0 is fake."
     )
 
 
@@ -66,6 +69,12 @@ def table_2(report: Report, results: Results) -> None:
         "they never saw. R10 and R50 are 1 / ε_D at ε_S = 0.1 and 0.5. The PFN goes beyond the "
         "paper: it takes every constituent with its impact parameters, and the K_S and Λ vertices. "
         "Its K/π identification is an idealised Cherenkov detector, 3σ at 30 GeV."
+    )
+    trained = " and ".join(f"{count:,}" for count in results["training_jets"].values())
+    report.text(
+        f"The taggers learn from half of the events: {trained} jets, where the paper has up to two "
+        f"million. The CNNs take at most {samples.SIZES[results['size']].cnn_epochs} epochs. The "
+        "paper does not say how they are padded; here the first two convolutions are not."
     )
     header = ["tagger", *(text for merit in _MERITS.values() for text in (merit, "paper"))]
     for sample, table in results["table_2"].items():
@@ -106,10 +115,12 @@ def applications(report: Report, results: Results) -> None:
 
 
 def shipped_models(report: Report, results: Results) -> None:
+    counts = ", ".join(f"{n} {count:,}" for n, count in results["shipped"]["training_jets"].items())
     report.text(
         "The folder models/ holds the models of the analysis strange, as this run trained them. "
         "They are judged on held-out quark jets of 20 to 500 GeV and |η| < 2.4. Delphes' rules "
-        "stand for a detector without decays in flight, V0s or impact parameters."
+        "stand for a detector without decays in flight, V0s or impact parameters. The "
+        f"models learn from different numbers of jets: {counts}."
     )
     columns = ("cut1", "cut1_plus", "bdt4", "cnn4", "strange")
     for merit in ("auc", "r10"):

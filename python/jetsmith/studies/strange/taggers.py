@@ -34,6 +34,7 @@ _SPLIT = {"test": 0.4, "validation": 0.1}
 _TREES = {"model": "bdt", "leaves": 8}
 _CURVE_TEST_JETS = 10_000
 _CURVE_VALIDATION = 0.2
+_CURVE_JETS_SEEN = 25_000
 
 # Impact parameters count only where the detector finds V0s: Delphes' own are not smeared.
 _DEFINE = {
@@ -121,6 +122,9 @@ def learning_curve(study: Study, name: str, jets: Files, whole: Stage) -> dict[i
     stages = {}
     for count in size.training_sizes:
         options = recipes(size)[name] | {"seed": study.seed}
+        if "epochs" in options:  # few jets need more passes to be learnt
+            more = min(4 * size.cnn_epochs, _CURVE_JETS_SEEN // count)
+            options |= {"epochs": max(size.cnn_epochs, more), "patience": 2}
         stages[count] = study.stage(
             f"{whole.name}-{count}",
             _train_on_few,
