@@ -120,6 +120,7 @@ VOCABULARY: dict[Level, Formulas] = {
     "constituents": {
         **_RELATIVE,
         **{f"track_{name}": (name, "nan") for name in ("d0", "dz", "d0_error", "dz_error")},
+        "em_fraction_or_nan": ("em_fraction", "nan"),
         **{f"pfcand_{name}": formula for name, formula in _CMS_CANDIDATES.items()},
         **{f"part_{name}": formula for name, formula in _JETCLASS.items()},
     },

@@ -1,4 +1,4 @@
-"""The paper's findings and our own aims, each tested on the test jets."""
+"""The paper's findings and our own aim, each tested on the test jets."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,11 +8,15 @@ import numpy as np
 from jetsmith import calibration
 from jetsmith.calibration import Cuts
 from jetsmith.stats import Estimate
-from jetsmith.studies.top_w.performance import BASELINE, HEPTOPTAGGER, Jets, fixed_mass_cut
+from jetsmith.studies.stages import Stage
+from jetsmith.studies.top_w.performance import BASELINE, BASELINE_SIDES, HEPTOPTAGGER, Jets
+from jetsmith.studies.top_w.shipped import VIEWS
 from jetsmith.studies.top_w.targets import TARGETS
 
-_SIGMAS = 2
+Bounds = tuple[float, float]
+
 _ALIKE, _ABOUT_TWICE, _ABOVE_ONE = (0.9, 1.1), (1.6, 2.5), (1, np.inf)
+_LEAST_GAIN, _WANTED_GAIN = 1.5, 2
 
 
 class Finding(NamedTuple):
@@ -21,70 +25,82 @@ class Finding(NamedTuple):
     claim: str
     ratio: str
     measured: Estimate
-    bounds: tuple[float, float]
+    bounds: Bounds
+    is_aim: bool = False  # of our own, which errors do not excuse
 
     @property
     def verdict(self) -> str:
         (value, error), (low, high) = self.measured, self.bounds
         if not np.isfinite([value, error]).all():
             return "not measured"
-        if low <= value <= high:
+        if self.is_aim:
+            return "missed" if value < low else "met" + ", 2× too" * (value >= _WANTED_GAIN)
+        if low + error <= value <= high - error:
             return "holds"
-        return (
-            "within errors" if low - _SIGMAS * error < value < high + _SIGMAS * error else "fails"
+        return "consistent" if low - 2 * error < value < high + 2 * error else "fails"
+
+
+def findings(
+    test: Mapping[str, Jets],
+    cuts: Mapping[str, Mapping[str, Cuts]],
+    other_tops: Jets,
+    judged: Mapping[tuple[str, str], Stage],
+) -> list[Finding]:
+    """`other_tops` are not the test's; cuts are optimised on them."""
+    aims = [
+        Finding(
+            f"our top tagger leads, on {VIEWS[view]}",
+            "jetsmith top / the better of BDT and DNN on the same constituents",
+            Estimate(*stage["gain"]),
+            (_LEAST_GAIN, np.inf),
+            is_aim=True,
         )
-
-
-def findings(test: Mapping[str, Jets], cuts: Mapping[str, Mapping[str, Cuts]]) -> list[Finding]:
+        for (name, view), stage in judged.items()
+        if name == "top"
+    ]
     return [
         *_trained(test["top"], cuts["top"], "top"),
-        *_untrained(test["top"]),
+        *_untrained(test["top"], other_tops),
         *_trained(test["w"], cuts["w"], "w"),
+        *aims,
     ]
 
 
 def _trained(jets: Jets, cuts: Mapping[str, Cuts], name: str) -> Iterator[Finding]:
-    target, baseline = TARGETS[name], BASELINE[name]
+    target = TARGETS[name]
 
-    def finding(
-        claim: str, one: str, other: str, bounds: tuple[float, float], among: Jets = jets
-    ) -> Finding:
+    def finding(claim: str, one: str, other: str, bounds: Bounds, among: Jets = jets) -> Finding:
         measured = among.ratio(cuts[one], cuts[other], target.efficiency)
         return Finding(f"{target.title}: {claim}", f"{one} / {other}", measured, bounds)
 
     yield finding("BDT ≈ DNN", "BDT", "DNN", _ALIKE)
+    gain = ("about twice the cuts", _ABOUT_TWICE) if name == "top" else ("a smaller gain", (1, 2))
     for model in ("BDT", "DNN"):
-        if name == "top":
-            yield finding("about twice the cuts", model, baseline, _ABOUT_TWICE)
-        else:
-            yield finding("a smaller gain than twice", model, baseline, (1, 2))
-    rival = max(
-        ("BDT", "DNN"),
-        key=lambda model: np.nan_to_num(jets.rejection(cuts[model], target.efficiency).value),
-    )
+        yield finding(gain[0], model, BASELINE[name], gain[1])
     if name == "top":
         hard = jets.between(1500, np.inf)
         yield finding("TopoDNN leads above 1,500 GeV", "TopoDNN", "DNN", _ABOVE_ONE, hard)
-        yield finding("our aim, 1.5 times the paper's best", "jetsmith top", rival, (1.5, np.inf))
-    else:
-        yield finding("our tagger leads", "jetsmith w", rival, _ABOVE_ONE)
+    rival = jets.best_of({k: cuts[k] for k in ("BDT", "DNN", "DNN, longer steps")}, target)
+    yield finding("ours leads even without tracks", f"jetsmith {name}", rival, _ABOVE_ONE)
 
 
-def _untrained(jets: Jets) -> Iterator[Finding]:
-    """These two reach only some efficiencies, so they are set against the others' ROC curves."""
+def _untrained(test: Jets, others: Jets) -> Iterator[Finding]:
+    """These two do not reach 80%, so they are compared at efficiencies that they do reach."""
     for low, high in TARGETS["top"].regions:
-        among = jets.between(low, high)
-        tagged = calibration.efficiency(among.signal, HEPTOPTAGGER, by="true_pt", edges=[low, high])
-        for label, score, efficiency in (
-            ("shower deconstruction", "log_chi", 0.5),
-            ("HEPTopTagger", "htt_tag", float(tagged.values[0])),
+        jets = test.between(low, high)
+        tagged = calibration.efficiency(jets.signal, HEPTOPTAGGER, by="true_pt", edges=[low, high])
+        for label, score, wanted, efficiency in (
+            ("shower deconstruction", "log_chi", 0.5, 0.5),
+            ("HEPTopTagger", "htt_tag", "htt_tag", float(tagged.values[0])),
         ):
+            if not 0 < efficiency < 1:
+                continue
+            signal, background = others.between(low, high)
+            sides = BASELINE_SIDES["top"]
+            cuts = calibration.optimize_cuts(signal, background, sides, efficiency, strict=False)
             claim = f"{label} lies between, {low:,g} to {high:,g} GeV, at {efficiency:.0%}"
-            for ratio, pair in (
-                (f"{label} / τ32 with m > 60 GeV", (score, fixed_mass_cut("top"))),
-                (f"DNN / {label}", ("top_dnn", score)),
+            for ratio, one, other in (
+                (f"{label} / {BASELINE['top']}", score, cuts),
+                (f"DNN / {label}", "top_dnn", score),
             ):
-                measured = (
-                    among.ratio(*pair, efficiency) if efficiency > 0 else Estimate(np.nan, np.nan)
-                )
-                yield Finding(claim, ratio, measured, _ABOVE_ONE)
+                yield Finding(claim, ratio, jets.ratio(one, other, wanted), _ABOVE_ONE)

@@ -68,7 +68,7 @@ def _choose(
         group: [{"value": feature, "missing": 0} for feature in features]
         for group, features in GROUPS[name].items()
     }
-    quick = {"preset": f"{name}_dnn", "epochs": epochs, **QUICK_DNN}
+    quick: dict[str, Any] = {"preset": f"{name}_dnn", **QUICK_DNN, "epochs": epochs}
     return {
         "order": ranking.features,
         "rejections": ranking.rejections,

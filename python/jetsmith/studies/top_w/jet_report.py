@@ -91,7 +91,7 @@ def inputs(report: Report, stages: Mapping[str, Stage]) -> dict[str, Any]:
         "These rejections count only jets above 40 GeV with three or more constituents, at one cut "
         "for all pT, on some of the training events. The final BDT and DNN take the paper's inputs."
     )
-    results = {}
+    results: dict[str, Any] = {}
     with report.figure("Figure 3: the BDT as its inputs are added one by one.", 1, 2) as axes:
         for ax, (name, stage) in zip(axes, stages.items(), strict=True):
             order = [feature.removeprefix("input_") for feature in stage["order"]]
@@ -108,8 +108,8 @@ def inputs(report: Report, stages: Mapping[str, Stage]) -> dict[str, Any]:
             }
     report.text(
         f"Within a standard deviation of its best, the BDT needs {results['top']['bdt_needs']} "
-        f"inputs for top quarks and {results['w']['bdt_needs']} for W bosons. The paper, whose "
-        "larger samples resolve smaller gains, needs 10 and 11."
+        f"inputs for top quarks and {results['w']['bdt_needs']} for W bosons. The ranking "
+        f"stops at {len(order)}. The paper, with larger samples, keeps 10 and 11."
     )
     rows = [
         [TARGETS[name].title, group, rejection]

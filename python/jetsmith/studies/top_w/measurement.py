@@ -1,7 +1,9 @@
 """Section 6 on pseudo-data: each tagger's signal efficiency and background rejection."""
 
+import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -146,7 +148,20 @@ def _efficiency(
         variations=variations,
     )
     truth = cal.efficiency(_where(data, data[f"is_{kind}"]), passed, edges=span)[0]
-    return _binnings(measure, region.pt_edges), truth
+    with _without_notices():
+        return _binnings(measure, region.pt_edges), truth
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """Small samples leave hundreds of fits without a result, which the report shows."""
+    log = logging.getLogger("jetsmith")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 def _rejection(

@@ -1,6 +1,6 @@
 """Working points from the tuning jets, and what they and the scores achieve on the test jets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -21,14 +21,21 @@ SCORES = {
         "TopoDNN": "topodnn",
         "BDT": "top_bdt",
         "DNN": "top_dnn",
+        "DNN, longer steps": "top_quick_dnn",
+        "jetsmith top, momenta only": "top_plain",
         "jetsmith top": "top",
     },
-    "w": {"BDT": "w_bdt", "DNN": "w_dnn", "jetsmith w": "w"},
+    "w": {
+        "BDT": "w_bdt",
+        "DNN": "w_dnn",
+        "DNN, longer steps": "w_quick_dnn",
+        "jetsmith w, momenta only": "w_plain",
+        "jetsmith w": "w",
+    },
 }
 BASELINE = {"top": "mass + τ32", "w": "mass + D2"}
 HEPTOPTAGGER = "htt_tag == 1"
-
-_BASELINE_SIDES = {
+BASELINE_SIDES = {
     "top": {"mass": "above", "tau32": "below"},
     "w": {"mass": "window", "d2": "below"},
 }
@@ -52,7 +59,11 @@ class Jets:
             found.append(_where(table, in_parts & target.wanted(table, process)))
         return cls(*found)
 
-    def __iter__(self) -> Any:
+    @classmethod
+    def not_of_test(cls, tables: Mapping[str, list[Stage]], target: Target) -> "Jets":
+        return cls.of(tables, target, "training", "tuning").between(target.edges[0], np.inf)
+
+    def __iter__(self) -> Iterator[Table]:
         return iter((self.signal, self.background))
 
     def between(self, low: float, high: float) -> "Jets":
@@ -75,18 +86,32 @@ class Jets:
         ]
         return Binned(np.array(target.edges, dtype=float), *np.array(found).T)
 
-    def ratio(self, score: Any, other: Any, efficiency: float) -> Estimate:
-        """That of two rejections. Both come from the same jets, so its error is a bootstrap's."""
-        value = self.rejection(score, efficiency).value / self.rejection(other, efficiency).value
-        if not np.isfinite(value):
+    def best_of(self, scores: Mapping[str, Any], target: Target) -> str:
+        rejections = {k: self.rejection(s, target.efficiency).value for k, s in scores.items()}
+        return max(rejections, key=lambda label: np.nan_to_num(rejections[label]))
+
+    def ratio(self, score: Any, other: Any, efficiency: float | str) -> Estimate:
+        """That of two rejections. Both come from the same jets, so its error is a bootstrap's.
+
+        `efficiency` may name a column of 0 and 1, and is then the share of signal that has a 1.
+        """
+
+        def wanted(weights: NDArray[Any] | None = None) -> float:
+            if isinstance(efficiency, str):
+                return float(np.average(self.signal[efficiency] == 1, weights=weights))
+            return efficiency
+
+        value = self.rejection(score, wanted()).value / self.rejection(other, wanted()).value
+        if not 0 < value < np.inf:
             return Estimate(np.nan, np.nan)
         rng = np.random.default_rng(0)
         events = [np.unique(table["id"], return_inverse=True)[1] for table in self]
         rankings = [_Ranking(*(_values(table, s) for table in self)) for s in (score, other)]
         ratios = []
         for _ in range(_REPLICAS):
-            weights = [rng.poisson(size=numbers.max() + 1)[numbers] for numbers in events]
-            first, second = (ranking.passing(*weights, efficiency) for ranking in rankings)
+            signal, background = (rng.poisson(size=ids.max() + 1)[ids] for ids in events)
+            share = wanted(signal) if signal.any() else 1
+            first, second = (ranking.passing(signal, background, share) for ranking in rankings)
             ratios.append(second / first if first else np.nan)
         return Estimate(value, float(np.std(ratios, ddof=1)))
 
@@ -98,43 +123,41 @@ class _Ranking:
         self._order, self._signal, self._background = np.argsort(-signal), signal, background
 
     def passing(self, signal: NDArray[Any], background: NDArray[Any], efficiency: float) -> float:
-        place = np.searchsorted(np.cumsum(signal[self._order]), efficiency * signal.sum())
+        place = np.searchsorted(np.cumsum(signal[self._order]), efficiency * signal.sum() - 1e-6)
         return float(background[self._background >= self._signal[self._order[place]]].sum())
 
 
 def working_points(work: Work, tables: dict[str, list[Stage]], name: str) -> dict[str, Any]:
     """Cuts of constant efficiency. Only the trained scores need jets that they have not seen."""
     target = TARGETS[name]
-    unseen, every = Jets.of(tables, target, "tuning"), Jets.of(tables, target, "training", "tuning")
+    options: dict[str, Any] = {"efficiency": target.efficiency, "strict": False}
+    every, sides = Jets.not_of_test(tables, target), BASELINE_SIDES[name]
     cuts = {
-        BASELINE[name]: calibration.optimize_cuts(
-            *every.between(target.edges[0], np.inf),
-            _BASELINE_SIDES[name],
-            target.efficiency,
-            strict=False,
-        )
+        BASELINE[name]: calibration.optimize_cuts(every.signal, every.background, sides, **options)
     }
-    signal = unseen.between(target.edges[0], np.inf).signal
+    signal = Jets.of(tables, target, "tuning").between(target.edges[0], np.inf).signal
     for label, column in SCORES[name].items():
-        cuts[label] = calibration.working_point(signal, column, target.efficiency, strict=False)
+        require = "mass > 60" if column == "log_chi" else None
+        cuts[label] = calibration.working_point(signal, column, require=require, **options)
     return {label: found.as_json() for label, found in cuts.items()}
 
 
 def pairs(work: Work, tables: dict[str, list[Stage]], name: str, most: int) -> dict[str, Any]:
     """The best cuts on up to `most` pairs of variables: section 5.1."""
     target = TARGETS[name]
-    jets = Jets.of(tables, target, "training", "tuning").between(target.edges[0], np.inf)
+    jets = Jets.not_of_test(tables, target)
     if name == "w":
         sides = [{"mass": "window", moment: "auto"} for moment in target.moments]
     else:
         known = {v: "above" if v in _SCALES else "auto" for v in ("mass", *target.moments)}
         sides = [dict(pair) for pair in combinations(known.items(), 2)]
-    return {
-        " + ".join(pair): calibration.optimize_cuts(
-            *jets, pair, target.efficiency, strict=False
-        ).as_json()
-        for pair in sides[:most]
-    }
+    found = {}
+    for pair in sides[:most]:
+        cuts = calibration.optimize_cuts(
+            jets.signal, jets.background, pair, target.efficiency, strict=False
+        )
+        found[" + ".join(pair)] = cuts.as_json()
+    return found
 
 
 def as_cuts(stage: Stage) -> dict[str, Cuts]:

@@ -54,6 +54,13 @@ def flat_jets(jets: ak.Array, columns: dict[str, Any], **lists: ak.Array) -> ak.
     return ak.Array(momentum_records(fields, read_info(jets)))
 
 
+def without_em_fraction(jets: ak.Array) -> ak.Array:
+    """With NaN for it, which a tagger takes as it does a missing field."""
+    members = jets["constituents"]
+    members = ak.with_field(members, ak.full_like(members["pt"], np.nan), "em_fraction")
+    return ak.with_field(jets, members, "constituents")
+
+
 def _compact(members: ak.Array) -> ak.Array:
     names = [name for name in (*MOMENTUM, "em_fraction") if name in members.fields]
     columns = {name: ak.values_astype(members[name], np.float32) for name in names}

@@ -18,14 +18,16 @@ from jetsmith.studies.top_w.reconstruction import (
     track_sums,
     trimmed,
     wide_constituents,
+    without_em_fraction,
 )
 from jetsmith.studies.top_w.selections import delta_r
 
 PILEUP = 24
 MAX_ABS_ETA = 2.0
+PLAIN_CLUSTERS = "plain_clusters"  # the view of clusters that have only their momenta
 PARTS = ("training", "tuning", "test")
 
-_FLAT = {"max_pt": 2600, "flat_pt": True, "max_abs_eta": 2.2, "tune": "a14"}
+_FLAT: dict[str, Any] = {"max_pt": 2600, "flat_pt": True, "max_abs_eta": 2.2, "tune": "a14"}
 _EVENTS_AT_ONCE = 2500
 
 
@@ -39,9 +41,9 @@ class Process:
 
 # A W tagger's working point needs many jets: 5% of an efficiency of 50% is a small margin.
 PROCESSES = {
-    "top": Process("top", 280, (250, 40_000, 200_000), (6, 2, 2)),
-    "w": Process("ww", 180, (250, 40_000, 200_000), (4, 3, 3)),
-    "dijet": Process("dijet", 180, (400, 60_000, 500_000), (6, 1, 3)),
+    "top": Process("top", 280, (250, 30_000, 200_000), (6, 2, 2)),
+    "w": Process("ww", 180, (250, 30_000, 200_000), (4, 3, 3)),
+    "dijet": Process("dijet", 180, (400, 40_000, 500_000), (6, 1, 3)),
 }
 
 Samples = dict[str, list[Stage]]
@@ -75,7 +77,7 @@ def load(stages: Sequence[Stage], process: str, view: str, parts: Sequence[str])
     """The jets of some parts of a sample, in one view."""
     found = []
     for stage in stages:
-        jets = stage[view]
+        jets = without_em_fraction(stage["clusters"]) if view == PLAIN_CLUSTERS else stage[view]
         wanted = np.any([is_in_part(jets, process, part) for part in parts], axis=0)
         found.append(ak.to_packed(jets[wanted]))
     return ak.concatenate(found)

@@ -17,7 +17,10 @@ from jetsmith.studies.top_w.training import MODEL, Taggers
 Table = dict[str, NDArray[Any]]
 
 CALIBRATION = "calibration"  # its key among the taggers
-MODELS = {"top": ("top_bdt", "top_dnn", "topodnn", "top"), "w": ("w_bdt", "w_dnn", "w")}
+MODELS = {
+    "top": ("top_bdt", "top_dnn", "top_quick_dnn", "topodnn", "top"),
+    "w": ("w_bdt", "w_dnn", "w_quick_dnn", "w"),
+}
 
 _LABELS = ("id", "true_pt", "true_trimmed_mass", "parton", "contained")
 
@@ -49,7 +52,11 @@ def tag_events(events: ak.Array, taggers: Taggers, threads: int) -> Table:
 
 
 def score(model: Stage, jets: ak.Array, threads: int) -> NDArray[Any]:
-    return np.asarray(ak.to_numpy(js.Tagger(model.folder / MODEL)(jets, threads=threads)))
+    # TopoDNN is also judged below the range of its training, on the others' jets.
+    wider = (
+        {"trained_on": {"min_pt": TARGETS["top"].pt_range[0]}} if "topodnn" in model.name else {}
+    )
+    return np.asarray(ak.to_numpy(js.Tagger(model.folder / MODEL, **wider)(jets, threads=threads)))
 
 
 def _moments(jets: ak.Array, threads: int) -> Table:
@@ -61,6 +68,8 @@ def _moments(jets: ak.Array, threads: int) -> Table:
 
 def _scores(jets: ak.Array, targets: Collection[str], taggers: Taggers, threads: int) -> Table:
     table = {name: score(taggers[name], jets, threads) for t in targets for name in MODELS[t]}
+    plain = reconstruction.without_em_fraction(jets)
+    table |= {f"{name}_plain": score(taggers[name], plain, threads) for name in targets}
     is_heavy = ak.to_numpy(jets["combined_mass"]) > LEAST_MASS
     is_sparse = ak.to_numpy(ak.num(jets["constituents"])) < LEAST_CONSTITUENTS
     for name in table:

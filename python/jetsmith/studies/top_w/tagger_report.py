@@ -1,6 +1,7 @@
 """The report's part on the taggers: sections 5.1 and 5.5, and the models that ship."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from jetsmith.studies.top_w.targets import TARGETS
 TOLERANCE = 0.05
 
 _FIXED_MASS = {"top": "τ32, m > 60 GeV", "w": "D2, 60 < m < 100 GeV"}
+_TURN_ON = {"top": (350, 500), "w": (200, 350)}
 _PAIRS_SHOWN = 4
 
 AllCuts = Mapping[str, Mapping[str, Cuts]]
@@ -30,8 +32,8 @@ def verdicts(report: Report, findings: Sequence[Finding]) -> list[dict[str, Any]
     header = ["claim", "ratio", "measured", "expected", "verdict"]
     caption = (
         "Ratios of rejections, at 80% for top quarks and 50% for W bosons if not stated. "
-        "The paper prints no numbers, so the expected ranges are our reading of its words. A ratio "
-        "is within errors if it misses its range by less than two standard deviations."
+        "The paper prints no numbers, so the expected ranges are our reading of its words. A claim "
+        "holds if it lies a standard deviation inside its range, and fails if two outside."
     )
     report.table(caption, header, rows)
     return [dict(zip(header, row, strict=True)) for row in rows]
@@ -45,8 +47,10 @@ def working_points(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> d
         for label, cut in cuts[name].items():
             kept = calibration.efficiency(jets.signal, cut, by="true_pt", edges=target.edges)
             worst = float(np.abs(kept.values / target.efficiency - 1).max())
-            rows.append([label, *(kept[i] for i in range(len(kept))), f"{worst:.1%}"])
-            results[name][label] = as_json(kept) | {"worst": worst, "holds": worst <= TOLERANCE}
+            lowest = calibration.efficiency(jets.signal, cut, by="true_pt", edges=_TURN_ON[name])
+            rows.append([label, *(kept[i] for i in range(len(kept))), f"{worst:.1%}", lowest[0]])
+            verdict = {"worst": worst, "holds": worst <= TOLERANCE, "lowest": lowest[0]}
+            results[name][label] = as_json(kept) | verdict
         missed = [label for label, found in results[name].items() if not found["holds"]]
         caption = (
             f"The efficiency for {target.title} of the {target.efficiency:.0%} points, by true pT. "
@@ -54,7 +58,10 @@ def working_points(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> d
         caption += (
             f"Not within 5% in every bin: {', '.join(missed)}." if missed else "All hold within 5%."
         )
-        report.table(caption, ["", *kept.labels, "furthest"], rows)
+        caption += (
+            " The last column is the softest part of the first bin, with too few jets to judge."
+        )
+        report.table(caption, ["", *kept.labels, "furthest", *lowest.labels], rows)
     return results
 
 
@@ -154,21 +161,27 @@ def sculpting(report: Report, tuning: Jets, test: Jets, cut: Cuts) -> dict[str, 
 def shipped(report: Report, judged: Mapping[tuple[str, str], Stage]) -> dict[str, Any]:
     report.section("The models that ship")
     results: dict[str, Any] = {}
-    rows = []
+    rows, gains = [], []
     for (name, view), stage in judged.items():
-        found = {
-            figure: {model: Estimate(*value) for model, value in stage[figure].items()}
+        auc, rejection = (
+            {model: Estimate(*value) for model, value in stage[figure].items()}
             for figure in ("auc", "rejection")
-        }
-        gain = Estimate(*stage["gain"])
-        results.setdefault(name, {})[view] = found | {"gain": gain}
-        each = (found["rejection"][model] for model in ("bdt", "dnn", "best"))
-        rows.append([name, VIEWS[view], *each, gain, found["auc"]["best"]])
+        )
+        gain, by_pt = Estimate(*stage["gain"]), [Estimate(*g) for g in stage["gain_by_pt"]]
+        found = {"auc": auc, "rejection": rejection, "gain": gain, "gain_by_pt": by_pt}
+        results.setdefault(name, {})[view] = found
+        each = (rejection[model] for model in ("own_bdt", "own_dnn", f"{name}_dnn", name))
+        rows.append([name, VIEWS[view], *each, gain, auc[name]])
+        gains += [[VIEWS[view], *by_pt]] * (name == "top")
     caption = (
         "Rejections at 80% (top) and 50% (w), from the trimmed jet's constituents alone: without "
-        "the combined mass. The gain is over the better of the BDT and the DNN."
+        "the combined mass. The BDT and the DNN are trained on each row's jets, and the gain is "
+        "over the best of the three."
     )
-    report.table(caption, ["", "jets", "BDT", "DNN", "ours", "gain", "our AUC"], rows)
+    header = ["", "jets", "BDT", "DNN", "shipped DNN", "ours", "gain", "our AUC"]
+    report.table(caption, header, rows)
+    bins = [f"{low:g} to {high:g}" for low, high in pairwise(TARGETS["top"].edges)]
+    report.table("That gain for top quarks, by true pT.", ["", *bins], gains)
     return results
 
 

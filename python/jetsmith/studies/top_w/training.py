@@ -9,23 +9,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 import jetsmith as js
+from jetsmith.jets.definition import read_info
 from jetsmith.jets.records import with_info
 from jetsmith.studies.stages import Stage, Study, Work
 from jetsmith.studies.top_w import masses
-from jetsmith.studies.top_w.samples import MAX_ABS_ETA, PILEUP, Samples, load
+from jetsmith.studies.top_w.reconstruction import without_em_fraction
+from jetsmith.studies.top_w.samples import MAX_ABS_ETA, PILEUP, PLAIN_CLUSTERS, Samples, load
 from jetsmith.studies.top_w.targets import LEAST_CONSTITUENTS, LEAST_MASS, TARGETS, Target
 
 MODEL = "model.onnx"
 COMBINED = {"input_mass": "stored.combined_mass", "input_pt": "stored.calibrated_pt"}
-ANY_INPUTS = ("clusters", "generator", "energy_flow")
+ANY_INPUTS = ("clusters", PLAIN_CLUSTERS, "generator", "energy_flow")
 R08 = ("energy_flow_r08",)
 # The appendix's network learns as much in a tenth of the time with larger and longer steps.
-QUICK_DNN = {"batch_size": 1000, "learning_rate": 0.01, "schedule": "cosine", "l1": 1e-5}
+QUICK_DNN: dict[str, Any] = {
+    "batch_size": 1000,
+    "learning_rate": 0.01,
+    "schedule": "cosine",
+    "l1": 1e-5,
+    "epochs": 30,
+}
 
-Taggers = dict[str, Stage]
+Taggers = Mapping[str, Stage]
 
 _TOPODNN_MIN_PT = 450
-_PT_BINS = 16
+_PT_BINS, _ETA_EDGES = 12, (0.4, 0.8, 1.3)
 _ABOUT = (
     "Pythia 8 (A14) at 13 TeV, flat in pT: {} against dijets. Clusters are the atlas card's with "
     f"a pile-up of {PILEUP}, and energy flow is the cms card's without pile-up."
@@ -39,19 +47,20 @@ class Training:
     views: Sequence[str] = ("clusters",)
 
 
-def _of_paper(target: str, model: str) -> Training:
-    return Training(target, {"preset": f"{target}_{model}", "define": COMBINED})
+def _of_paper(target: str, model: str, **options: Any) -> Training:
+    return Training(target, {"preset": f"{target}_{model}", "define": COMBINED, **options})
 
 
 def _shipped(target: str, views: Sequence[str], suffix: str) -> dict[str, Training]:
-    dnn = {"preset": f"{target}_dnn", "epochs": 20, **QUICK_DNN}
+    dnn = {"preset": f"{target}_dnn", **QUICK_DNN}
     return {
         f"{target}{suffix}": Training(target, {"preset": target}, views),
-        f"{target}-dnn{suffix}": Training(target, dnn, views),
+        f"{target}-dnn{suffix}": Training(target, dnn, [v for v in views if v != PLAIN_CLUSTERS]),
     }
 
 
 OF_PAPER = {f"{t}_{model}": _of_paper(t, model) for t in TARGETS for model in ("bdt", "dnn")}
+OF_PAPER |= {f"{t}_quick_dnn": _of_paper(t, "dnn", **QUICK_DNN) for t in TARGETS}
 OF_PAPER["topodnn"] = Training("top", {"preset": "topodnn", "patience": 3})
 SHIPPED = {
     name: training
@@ -90,21 +99,25 @@ def classes(
             jets = masses.calibrated(jets, calibration)
             enough = ak.num(jets["constituents"]) >= LEAST_CONSTITUENTS
             jets = jets[enough & (jets["combined_mass"] > LEAST_MASS)]
-        weights = _flattening(ak.to_numpy(jets["true_pt"]))
-        found[process] = js.train.Sample(jets, weights=weights, events=jets["id"])
-    return found
+        found[process] = jets
+    weights = _flat_and_alike(*found.values())
+    return {
+        process: js.train.Sample(jets, weights=own, events=jets["id"])
+        for (process, jets), own in zip(found.items(), weights, strict=True)
+    }
 
 
 def _train(
     work: Work, samples: Samples, calibration: Stage | None, how: Training
 ) -> dict[str, Any]:
     target = TARGETS[how.target]
+    low, high = target.pt_range
     if how.options["preset"] == "topodnn":
+        low = _TOPODNN_MIN_PT
         jets, options = _for_topodnn(samples, target), dict(how.options)
     else:
         jets = classes(samples, target, how.views, calibration)
         options = {**how.options, "reweight_pt": None}
-    low, high = target.pt_range
     about = _ABOUT.format(f"{target.title} ({', '.join(how.views)})")
     # A trimmed jet may lie a little beyond the generator jet, on which |η| is cut.
     valid = {"min_pt": low, "max_pt": high, "max_abs_eta": MAX_ABS_ETA + 0.1, "sample": about}
@@ -132,16 +145,24 @@ def _for_topodnn(samples: Samples, target: Target) -> dict[str, Any]:
 
 
 def _in_views(stages: list[Stage], process: str, views: Sequence[str]) -> ak.Array:
-    """Every training event in the first view, and once more in one of the others, by turns."""
+    """Every training event once in each view. The first view is the only one with EM fractions."""
     first, *others = (load(stages, process, view, ["training"]) for view in views)
     if not others:
         return first
-    shares = [jets[jets["entry"] // 10 % len(others) == turn] for turn, jets in enumerate(others)]
-    fields = shares[0].fields
-    return ak.concatenate([with_info(jets[fields], inputs=None) for jets in (first, *shares)])
+    every = [jets[others[-1].fields] for jets in (first, *map(without_em_fraction, others))]
+    return with_info(ak.concatenate(every), **vars(read_info(first)) | {"inputs": None})
 
 
-def _flattening(pt: NDArray[np.float64]) -> NDArray[np.float64]:
+def _flat_and_alike(signal: ak.Array, background: ak.Array) -> list[NDArray[np.float64]]:
+    """Weights for both. The signal also gets the dijets' |η|, as its own tells how it was made."""
+    pt = ak.to_numpy(background["true_pt"])
     edges = np.geomspace(pt.min(), pt.max(), _PT_BINS + 1)
-    bins = np.searchsorted(edges[1:-1], pt)
-    return np.asarray(np.diff(edges)[bins] / np.bincount(bins)[bins])
+    shape = (_PT_BINS, len(_ETA_EDGES) + 1)
+    cells = [
+        np.searchsorted(edges[1:-1], ak.to_numpy(jets["true_pt"])) * shape[1]
+        + np.searchsorted(_ETA_EDGES, np.abs(ak.to_numpy(jets["eta"])))
+        for jets in (signal, background)
+    ]
+    dijets = np.bincount(cells[1], minlength=shape[0] * shape[1]).reshape(shape)
+    wanted = np.diff(edges)[:, None] * dijets / np.maximum(dijets.sum(axis=1, keepdims=True), 1)
+    return [wanted.ravel()[own] / np.bincount(own)[own] for own in cells]

@@ -11,6 +11,13 @@ from typing import Any
 _MOST_PARTICLES = 32
 _BETAS = {"half": 0.5, "one": 1, "two": 2}
 _MOST_AXES = 5
+# Electromagnetic clusters point far more exactly than hadronic ones. Other particles do without.
+# A muon among clusters has no EM fraction either, and counts as hadronic so as not to tag b quarks.
+_EM = {
+    "has_em": " or ".join(f"isfinite(constituent{n}.em_fraction_or_nan)" for n in (1, 2)),
+    "em": "where(isfinite(em_fraction_or_nan), em_fraction_or_nan, 0)",
+}
+_OF_CLUSTERS = ("has_em", "has_em * (2 * em - 1)", "has_em * (log(pt_fraction * em + 0.001) + 4)")
 
 
 def prongs(count: int) -> dict[str, Any]:
@@ -22,7 +29,7 @@ def prongs(count: int) -> dict[str, Any]:
     ]
     features = [
         "log(pt)",
-        "abs(eta)",
+        "has_em",
         "min(mass, 300)",
         "log(mass + 5)",
         "log(multiplicity)",
@@ -31,7 +38,7 @@ def prongs(count: int) -> dict[str, Any]:
     features += [f"log({found['label']} + 1e-7)" for found in observables]
     features += ["tau21", "tau32", "tau43", "log(d2 + 0.1)", "c2"]
     features += [f"log(sqrt_d{n}{n + 1} + 0.5)" for n in range(1, _MOST_AXES)]
-    define = _frame(count)
+    define = _frame(count) | _EM
     for subjets in (count, count + 1):
         define |= _pair_masses(subjets)
         features += _of_subjets(subjets)
@@ -40,7 +47,7 @@ def prongs(count: int) -> dict[str, Any]:
         "observables": observables,
         "define": define,
         "features": _or_zero(features),
-        "particle_features": _or_zero(_of_particles(count)),
+        "particle_features": _or_zero([*_of_particles(count), *_OF_CLUSTERS]),
         "collections": {"particles": {"max_length": _MOST_PARTICLES}},
         "particle_layers": (48, 48, 64),
         "layers": (128, 128, 64),
