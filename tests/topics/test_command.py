@@ -88,6 +88,7 @@ def write(tmp_path):
         long_table(),
         long_table(widths=np.diff(EDGES)),
         wide_table(),
+        "\n".join(wide_table().splitlines()[:1] + wide_table().splitlines()[:0:-1]),
         "\n".join(
             f"{row},{'100,200' if line else 'pt_low,pt_high'}" + "\n,,,1/N,,,GeV,GeV" * (not line)
             for line, row in enumerate(long_table().splitlines())
@@ -100,7 +101,17 @@ def write(tmp_path):
         "n low,n high,forward,central\n"
         + "\n".join(f"{EDGES[i]},{EDGES[i + 1]},{COUNTS[0, i]},{COUNTS[1, i]}" for i in BINS),
     ],
-    ids=["long", "densities", "wide", "units", "spreadsheet", "tabs", "numbered", "counts"],
+    ids=[
+        "long",
+        "densities",
+        "wide",
+        "downwards",
+        "units",
+        "spreadsheet",
+        "tabs",
+        "numbered",
+        "counts",
+    ],
 )
 def test_csv(write, text):
     assert_as_the_counts(write("table.csv", text))
@@ -219,6 +230,13 @@ def test_the_atlas_multiplicities(public_data):
         ("t.csv", long_table(widths=3), [], "--density or --no-density"),
         ("t.csv", "n;a;b\n1;1,234;2,500\n2;3,000;5,100", ["--observable", "n"], "a decimal one"),
         ("t.csv", "a,b\n1,2\n", [], "bins' edges"),
+        (
+            "t.csv",
+            "low,high,a,b\n#REF!,1,5,6\n1,2,7,8\n2,3,9,4",
+            [],
+            "line 2: '#REF!' is not a number",
+        ),
+        ("t.csv", "low,high,a,b\n0,1,2 844,1 000\n1,2,3 100,4 000", [], "a is '2 844'"),
         ("t.csv", "", [], "columns' names"),
         ("t.yaml", "a: [", [], "not valid YAML"),
         ("t.yaml", "dependent_variables: [1]", [], "lacks the key 'independent_variables'"),

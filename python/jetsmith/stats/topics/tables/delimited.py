@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _ERROR = re.compile(
 )
 _SIDE = re.compile(r"_?([+-]|_up|_down|_plus|_minus)$")
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)\s*%?", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0_]+[!?]$|#+$)")  # not a spreadsheet's error, such as #REF!
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -81,7 +82,12 @@ class _Columns:
         labels = [i for i in free if i not in errors and _is_label(rows, i, edges[0])]
         values = [i for i in free if i not in errors and i not in labels]
         if not values:
-            raise ValueError(f"none of the columns holds the bins' values: {', '.join(header)}")
+            line, cells = rows[0]
+            found = ", ".join(f"{header[i]} is {cells[i]!r}" for i in labels)
+            raise ValueError(
+                f"no column holds the bins' values as plain numbers; in line {line}, "
+                f"{found or 'there are only edges and errors'}"
+            )
         return cls(header, name, edges, ranges, labels, _assign(header, values, errors))
 
     def entries(self, cells: list[str]) -> Iterator[Entry]:
@@ -107,7 +113,7 @@ def _rows(text: str) -> list[Row]:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None
-    rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    rows = [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
     numbers = [(line, c) for line, cells in rows for c in cells if _NUMBER.fullmatch(c)]
     commas = [(line, cell) for line, cell in numbers if "," in cell]
     unclear = [(line, cell) for line, cell in numbers if _THOUSANDS.fullmatch(cell)]
@@ -153,8 +159,9 @@ def _is_label(rows: list[Row], place: int, low: int) -> bool:
     if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) < sum(c not in "-" for c in cells):
         return True
     lows = [number(own[low]) if _NUMBER.fullmatch(own[low]) else math.nan for _, own in rows]
-    steps = zip(pairwise(cells), pairwise(lows), strict=True)
-    return all(before == after for (before, after), (one, other) in steps if other > one)
+    steps = np.nan_to_num(np.sign(np.diff(np.clip(lows, -1e300, 1e300))))
+    onward = steps == (1 if steps.sum() >= 0 else -1)  # the bins may be listed downwards
+    return all(before == after for before, after in compress(pairwise(cells), onward))
 
 
 def _assign(
