@@ -88,6 +88,7 @@ def write(tmp_path):
         long_table(),
         long_table(widths=np.diff(EDGES)),
         wide_table(),
+        wide_table().replace("\n", "\n#######\n", 3),
         "\n".join(wide_table().splitlines()[:1] + wide_table().splitlines()[:0:-1]),
         "\n".join(
             f"{row},{'100,200' if line else 'pt_low,pt_high'}" + "\n,,,1/N,,,GeV,GeV" * (not line)
@@ -105,6 +106,7 @@ def write(tmp_path):
         "long",
         "densities",
         "wide",
+        "ruled",
         "downwards",
         "units",
         "spreadsheet",
@@ -236,7 +238,7 @@ def test_the_atlas_multiplicities(public_data):
             [],
             "line 2: '#REF!' is not a number",
         ),
-        ("t.csv", "low,high,a,b\n0,1,2 844,1 000\n1,2,3 100,4 000", [], "a is '2 844'"),
+        ("t.csv", "low,high,a,b\n0,1,9,8\n1,2,2 844,1 000\n2,3,3 100,4 000", [], "a is '2 844'"),
         ("t.csv", "", [], "columns' names"),
         ("t.yaml", "a: [", [], "not valid YAML"),
         ("t.yaml", "dependent_variables: [1]", [], "lacks the key 'independent_variables'"),

@@ -21,7 +21,7 @@ _ERROR = re.compile(
 )
 _SIDE = re.compile(r"_?([+-]|_up|_down|_plus|_minus)$")
 _NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)\s*%?", re.IGNORECASE)
-_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0_]+[!?]$|#+$)")  # not a spreadsheet's error, such as #REF!
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0_]+[!?]|#+)")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})+")
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -82,7 +82,7 @@ class _Columns:
         labels = [i for i in free if i not in errors and _is_label(rows, i, edges[0])]
         values = [i for i in free if i not in errors and i not in labels]
         if not values:
-            line, cells = rows[0]
+            line, cells = max(rows, key=lambda row: sum(not _NUMBER.fullmatch(c) for c in row[1]))
             found = ", ".join(f"{header[i]} is {cells[i]!r}" for i in labels)
             raise ValueError(
                 f"no column holds the bins' values as plain numbers; in line {line}, "
@@ -113,7 +113,7 @@ def _rows(text: str) -> list[Row]:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None
-    rows = [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
+    rows = [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
     numbers = [(line, c) for line, cells in rows for c in cells if _NUMBER.fullmatch(c)]
     commas = [(line, cell) for line, cell in numbers if "," in cell]
     unclear = [(line, cell) for line, cell in numbers if _THOUSANDS.fullmatch(cell)]
@@ -128,6 +128,11 @@ def _rows(text: str) -> list[Row]:
         (line, [c.replace(",", ".") if _NUMBER.fullmatch(c) else c for c in cells])
         for line, cells in rows
     ]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    is_damaged_row = _SPREADSHEET_ERROR.fullmatch(cells[0]) and any(cells[1:])
+    return cells[0].startswith("#") and not is_damaged_row
 
 
 def _header_and_rows(text: str) -> tuple[list[str], list[Row]]:
