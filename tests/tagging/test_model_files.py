@@ -68,7 +68,7 @@ def test_shipped_models_are_found_by_name(tmp_path, monkeypatch, jet_echo, jets)
     shelf = tmp_path / "shipped"
     shelf.mkdir()
     monkeypatch.setattr(settings, "SHIPPED_MODELS", shelf)
-    with pytest.raises(FileNotFoundError, match=r"no shipped model 'top'.*ships no models"):
+    with pytest.raises(ValueError, match="unknown shipped model 'top'"):
         js.Tagger("top")
     jet_echo("mass").save(shelf / "top.onnx")
     assert_allclose(js.Tagger("top")(jets), jets.mass, rtol=1e-6)

@@ -59,9 +59,4 @@ def find_model(model: str) -> Path:
         return path
     if path.suffix:
         raise FileNotFoundError(f"there is no model file {path}")
-    if shipped:
-        raise unknown_name("shipped model", path.name, shipped)
-    raise FileNotFoundError(
-        f"there is no file {path} and no shipped model {path.name!r}: this version of jetsmith "
-        "ships no models, so give the path of an .onnx file"
-    )
+    raise unknown_name("shipped model", path.name, shipped)
