@@ -77,7 +77,7 @@ def recipes(size: Size) -> dict[str, dict[str, Any]]:
         "particle_layers": [48, 48],
         "layers": [64, 64],
         "epochs": size.particle_epochs,
-        "learning_rate": 0.002,
+        "learning_rate": 0.003,
         "schedule": "cosine",
         "average": True,
         "ensemble": size.ensemble,
