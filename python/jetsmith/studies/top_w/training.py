@@ -52,9 +52,12 @@ def _of_paper(target: str, model: str, **options: Any) -> Training:
 
 
 def _shipped(target: str, views: Sequence[str], suffix: str) -> dict[str, Training]:
-    dnn = {"preset": f"{target}_dnn", **QUICK_DNN}
+    # With several views, an epoch already shows each event several times.
+    epochs = {"epochs": 7} if len(views) > 1 else {}
+    best = {"preset": target, "ensemble": 2 if target == "top" else 1, **epochs}
+    dnn = {"preset": f"{target}_dnn", **QUICK_DNN, "epochs": 30 // min(len(views), 2)}
     return {
-        f"{target}{suffix}": Training(target, {"preset": target}, views),
+        f"{target}{suffix}": Training(target, best, views),
         f"{target}-dnn{suffix}": Training(target, dnn, [v for v in views if v != PLAIN_CLUSTERS]),
     }
 
@@ -74,7 +77,7 @@ def train(study: Study, samples: Samples, calibration: Stage, name: str, how: Tr
     """The stage that holds one tagger's `MODEL`."""
     options = {**how.options, "seed": study.seed}
     if study.size == "smoke":
-        options |= {"epochs": 1, "validation": 0.3}
+        options |= {"epochs": 1, "ensemble": 1, "validation": 0.3}
     return study.stage(
         f"train-{name}",
         _train,
