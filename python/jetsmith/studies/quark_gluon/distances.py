@@ -58,7 +58,7 @@ def _pairs(
     order = np.argsort(own["event"])
     sets = own.flavours.values() if by_label else (own.is_forward, ~own.is_forward)
     blocks = [np.array_split(order[inside[order]], -(-len(own) // block)) for inside in sets]
-    result: Result = {}
+    result: dict[str, Any] = {}
     for pair, both in zip(_PAIRS, combinations_with_replacement(blocks, 2), strict=True):
         counts = js.emd.pool(map(histogram, *both)).metadata
         result |= {f"{pair} {f.name}": getattr(counts, f.name) for f in fields(PairCounts)}

@@ -88,7 +88,7 @@ PLANS = {
     ),
     "standard": Plan(
         simulated_events=500_000,
-        data_events=70_000,
+        data_events=80_000,
         hard_pt=(460, 600),
         bias=(),
         reach=(435, 565),
