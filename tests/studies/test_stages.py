@@ -69,7 +69,7 @@ def test_an_interrupted_stage_finds_its_files_again(tmp_path):
 
 
 def test_the_files_of_a_sample_hold_its_events_in_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "_EVENTS_PER_FILE", 7)
+    monkeypatch.setattr(stages, "EVENTS_PER_FILE", 7)
     parts = Study(tmp_path, "smoke", seed=3).generate("soft", "minbias", 10, truth=False)
     stored = ak.concatenate([chunk for part in parts for chunk in js.read(part.folder / EVENTS)])
     whole = js.generate("minbias", 10, seed=3, truth=False, workers=1)

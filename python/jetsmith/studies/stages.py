@@ -20,7 +20,7 @@ from jetsmith.sim.job import GenerateJob
 from jetsmith.sim.sample import Sample
 
 EVENTS = "events.root"
-_EVENTS_PER_FILE = 10_000
+EVENTS_PER_FILE = 10_000
 _RESULT = "result"
 _SECONDS = "processor seconds"
 _log = logging.getLogger("jetsmith")
@@ -109,13 +109,13 @@ class Study:
         common = {"sample": sample, "detector": simulation, "truth": truth}
         return [
             self.stage(
-                f"{name}-{first // _EVENTS_PER_FILE}",
+                f"{name}-{first // EVENTS_PER_FILE}",
                 _generate,
                 first=first,
-                events=min(_EVENTS_PER_FILE, events - first),
+                events=min(EVENTS_PER_FILE, events - first),
                 **common,
             )
-            for first in range(0, events, _EVENTS_PER_FILE)
+            for first in range(0, events, EVENTS_PER_FILE)
         ]
 
 

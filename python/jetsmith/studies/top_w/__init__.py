@@ -1,5 +1,6 @@
 """ATLAS's top and W taggers (arXiv:1808.07858), their calibration, and the models that ship."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from jetsmith.studies.top_w import (
 from jetsmith.studies.top_w.findings import findings
 from jetsmith.studies.top_w.inputs import choose_inputs
 from jetsmith.studies.top_w.performance import HEPTOPTAGGER, Jets, as_cuts
-from jetsmith.studies.top_w.samples import PILEUP, Samples, make_samples
+from jetsmith.studies.top_w.samples import PILEUP, Samples, make_samples, with_training
 from jetsmith.studies.top_w.scoring import CALIBRATION
 from jetsmith.studies.top_w.targets import TARGETS
 from jetsmith.studies.top_w.training import MODEL, OF_PAPER, SHIPPED, Taggers, train
@@ -38,7 +39,8 @@ _SAMPLES = (
 
 
 def run(study: Study, report: Report) -> dict[str, Any]:
-    samples = make_samples(study)
+    every = make_samples(study)
+    samples = with_training(every)
     taggers = _train_taggers(study, samples)
     tables = {
         process: [
@@ -47,15 +49,17 @@ def run(study: Study, report: Report) -> dict[str, Any]:
             )
             for s in stages
         ]
-        for process, stages in samples.items()
+        for process, stages in every.items()
     }
-    cuts, pairs, test = {}, {}, {}
+    cuts, pairs, test, signals = {}, {}, {}, {}
     for name, target in TARGETS.items():
         given: dict[str, Any] = {"tables": tables, "name": name}
         cuts[name] = as_cuts(study.stage(f"points-{name}", performance.working_points, **given))
         most = 3 if study.size == "smoke" else 100
         pairs[name] = as_cuts(study.stage(f"pairs-{name}", performance.pairs, most=most, **given))
-        test[name] = Jets.of(tables, target, "test").between(*target.judged)
+        held_out = Jets.of(tables, target, "test")
+        test[name] = held_out.between(*target.judged)
+        signals[name] = held_out.between(target.edges[0], math.inf).signal  # as in the tuning
     chosen = {name: choose_inputs(study, samples, taggers[CALIBRATION], name) for name in TARGETS}
     models, judged = _shipped_models(study, samples, taggers)
     _publish(study.folder, taggers, models, judged)
@@ -66,11 +70,11 @@ def run(study: Study, report: Report) -> dict[str, Any]:
     results = {
         "test_jets": {name: [len(table["id"]) for table in jets] for name, jets in test.items()},
         "findings": tagger_report.verdicts(report, claims),
-        "containment": jet_report.containment(report, samples),
+        "containment": jet_report.containment(report, every),
         "mass": jet_report.mass_resolution(report, test),
         "pairs": tagger_report.pairs(report, test, pairs),
         "inputs": jet_report.inputs(report, chosen),
-        "working_points": tagger_report.working_points(report, test, cuts),
+        "working_points": tagger_report.working_points(report, signals, cuts),
         "rejections": tagger_report.rejections(report, test, cuts),
     }
     tagger_report.curves(report, test, cuts)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import jetsmith as js
 from jetsmith.studies.running import SIZES
-from jetsmith.studies.stages import EVENTS, Stage, Study, Work
+from jetsmith.studies.stages import EVENTS, EVENTS_PER_FILE, Stage, Study, Work
 from jetsmith.studies.top_w.reconstruction import (
     MATCH,
     flat_jets,
@@ -37,12 +37,16 @@ class Process:
     min_pt: float
     events: tuple[int, int, int]  # by size
     tenths: tuple[int, int, int]  # of the events in each of PARTS
+    held_back: int = 0  # so many files of every five go half to the tuning and half to the test
+
+    def holds_back(self, file: Any) -> Any:
+        return file % 5 >= 5 - self.held_back
 
 
 # A W tagger's working point needs many jets: 5% of an efficiency of 50% is a small margin.
 PROCESSES = {
     "top": Process("top", 280, (250, 30_000, 200_000), (6, 2, 2)),
-    "w": Process("ww", 180, (250, 30_000, 200_000), (4, 3, 3)),
+    "w": Process("ww", 180, (250, 50_000, 200_000), (4, 3, 3), held_back=2),
     "dijet": Process("dijet", 180, (400, 40_000, 500_000), (6, 1, 3)),
 }
 
@@ -66,10 +70,20 @@ def make_sample(study: Study, name: str, events: int | None = None) -> list[Stag
     ]
 
 
+def with_training(samples: Samples) -> Samples:
+    """Without the files that are held back."""
+    return {
+        name: [stage for file, stage in enumerate(stages) if not PROCESSES[name].holds_back(file)]
+        for name, stages in samples.items()
+    }
+
+
 def is_in_part(jets: ak.Array, process: str, part: str) -> NDArray[np.bool_]:
     """Which of the jets or events belong to one of `PARTS`. An event's number decides."""
     ends = np.cumsum(PROCESSES[process].tenths)
-    parts = np.searchsorted(ends, ak.to_numpy(jets["entry"]) % 10, side="right")
+    entry = ak.to_numpy(jets["entry"])
+    parts = np.searchsorted(ends, entry % 10, side="right")
+    parts = np.where(PROCESSES[process].holds_back(entry // EVENTS_PER_FILE), 1 + entry % 2, parts)
     return np.asarray(parts == PARTS.index(part))
 
 

@@ -14,12 +14,14 @@ from jetsmith.studies.stages import Stage
 from jetsmith.studies.top_w.findings import Finding
 from jetsmith.studies.top_w.jet_report import TRUE_PT, as_json
 from jetsmith.studies.top_w.performance import BASELINE, HEPTOPTAGGER, SCORES, Jets, fixed_mass_cut
+from jetsmith.studies.top_w.scoring import Table
 from jetsmith.studies.top_w.shipped import VIEWS
 from jetsmith.studies.top_w.targets import TARGETS
 
 TOLERANCE = 0.05
 
 _FIXED_MASS = {"top": "τ32, m > 60 GeV", "w": "D2, 60 < m < 100 GeV"}
+_BINNED_IN = {"pt": "reconstructed pT", "true_pt": "true pT"}
 _TURN_ON = {"top": (350, 500), "w": (200, 350)}
 _PAIRS_SHOWN = 4
 
@@ -39,29 +41,34 @@ def verdicts(report: Report, findings: Sequence[Finding]) -> list[dict[str, Any]
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def working_points(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> dict[str, Any]:
+def working_points(report: Report, signals: Mapping[str, Table], cuts: AllCuts) -> dict[str, Any]:
     report.section("Working points")
-    results: dict[str, Any] = {}
-    for name, jets in test.items():
-        target, rows, results[name] = TARGETS[name], [], {}
-        for label, cut in cuts[name].items():
-            kept = calibration.efficiency(jets.signal, cut, by="true_pt", edges=target.edges)
-            worst = float(np.abs(kept.values / target.efficiency - 1).max())
-            lowest = calibration.efficiency(jets.signal, cut, by="true_pt", edges=_TURN_ON[name])
-            rows.append([label, *(kept[i] for i in range(len(kept))), f"{worst:.1%}", lowest[0]])
-            verdict = {"worst": worst, "holds": worst <= TOLERANCE, "lowest": lowest[0]}
-            results[name][label] = as_json(kept) | verdict
-        missed = [label for label, found in results[name].items() if not found["holds"]]
-        caption = (
-            f"The efficiency for {target.title} of the {target.efficiency:.0%} points, by true pT. "
-        )
-        caption += (
-            f"Not within 5% in every bin: {', '.join(missed)}." if missed else "All hold within 5%."
-        )
-        caption += (
-            " The last column is the softest part of the first bin, with too few jets to judge."
-        )
-        report.table(caption, ["", *kept.labels, "furthest", *lowest.labels], rows)
+    report.text(
+        "The cuts are made constant in the reconstructed pT, the only one that data have. The "
+        "errors are those of the test jets; the tuning jets add about as much again. The "
+        "last column is the softest part of the first bin, with too few jets to judge."
+    )
+    return {
+        name: {by: _efficiencies(report, name, signal, cuts[name], by) for by in _BINNED_IN}
+        for name, signal in signals.items()
+    }
+
+
+def _efficiencies(
+    report: Report, name: str, signal: Table, cuts: Mapping[str, Cuts], by: str
+) -> dict[str, Any]:
+    target, rows, results = TARGETS[name], [], {}
+    for label, cut in cuts.items():
+        kept = calibration.efficiency(signal, cut, by=by, edges=target.edges)
+        lowest = calibration.efficiency(signal, cut, by=by, edges=_TURN_ON[name])
+        worst = float(np.abs(kept.values / target.efficiency - 1).max())
+        rows.append([label, *(kept[i] for i in range(len(kept))), f"{worst:.1%}", lowest[0]])
+        verdict = {"worst": worst, "holds": worst <= TOLERANCE, "lowest": lowest[0]}
+        results[label] = as_json(kept) | verdict
+    missed = "; ".join(label for label, found in results.items() if not found["holds"])
+    caption = f"The {target.efficiency:.0%} points for {target.title}, by {_BINNED_IN[by]}. "
+    caption += f"Not within 5% in every bin: {missed}." if missed else "All hold within 5%."
+    report.table(caption, ["", *kept.labels, "furthest", *lowest.labels], rows)
     return results
 
 
