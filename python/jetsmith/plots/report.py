@@ -10,6 +10,7 @@ from os import PathLike
 from typing import Any
 
 from jetsmith.execute import whole_file
+from jetsmith.stats import Estimate
 from jetsmith.support.extras import require
 
 _STYLE = """
@@ -85,7 +86,8 @@ def _row(tag: str, cells: Sequence[Any]) -> str:
 
 
 def _text(cell: Any) -> str:
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+    value = cell.value if isinstance(cell, Estimate) else cell
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if isinstance(cell, float):
         return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}"
