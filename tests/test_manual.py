@@ -22,7 +22,14 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/jets.md", "docs/observables.md", "docs/top-taggers.md"]
+    "page",
+    [
+        "README.md",
+        "docs/jets.md",
+        "docs/observables.md",
+        "docs/top-taggers.md",
+        "docs/models/top-w.md",
+    ],
 )
 def test_first_example(page, tmp_path, monkeypatch, capsys):
     (tmp_path / "events.root").symlink_to(Path(js.__file__).parent / "data" / "demo.root")
