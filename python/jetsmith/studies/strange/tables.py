@@ -23,9 +23,9 @@ def headline(report: Report, results: Results) -> None:
     others = ", ".join(name for name, agrees in rows.items() if not agrees)
     report.text(
         f"{sum(rows.values())} of the {len(rows)} rows of the paper's Table 2 are matched, within "
-        f"{AUC_TOLERANCE} in AUC and {R50_TOLERANCE:.0%} in R50."
-        + f" Not matched: {others}."
-        * bool(others)
+        f"{AUC_TOLERANCE} in AUC and {R50_TOLERANCE:.0%} in R50. Not matched: {others or 'none'}. "
+        "K_S are found with the paper's stated efficiency of 40%; docs/studies/strange.md shows "
+        "that the gain from them in its table is closer to that of 100%."
     )
     gains, z = results["auc_gain_of_pfn"]["z"], results["table_2"]["z"]
     r10, printed = z["pfn_identified"]["r10"], z["cnn4"]["paper"]["r10"]
