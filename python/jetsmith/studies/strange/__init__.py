@@ -1,9 +1,10 @@
 """Strange against down jets: "Strange Jet Tagging" by Nakai, Shih and Thomas, and beyond."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from jetsmith.plots.report import Report
-from jetsmith.studies.stages import Study
+from jetsmith.studies.stages import Stage, Study
 from jetsmith.studies.strange import figures, samples, shipped, summary, tables, taggers
 
 TITLE = "Strange jet tagging"
@@ -28,6 +29,7 @@ def run(study: Study, report: Report) -> dict[str, Any]:
             sample: {name: summary.beside_paper(sample, name, roc) for name, roc in rocs.items()}
             for sample, rocs in curves.items()
         },
+        "with_every_k_short": _with_every_k_short(study),
         "training_jets": {s: own["cnn4"]["training_jets"] for s, own in trained.items()},
         "auc_gain_of_pfn": {
             sample: {name: summary.auc_gain(own["pfn"], own[name]) for name in ("cnn4", "bdt4")}
@@ -40,7 +42,24 @@ def run(study: Study, report: Report) -> dict[str, Any]:
         "applications": {name: summary.applications(scores["z"][name]) for name in _APPLIED},
         "shipped": shipped.make(study, list(files.values())),
     }
+    _write_report(report, results, jets, curves, trained)
+    return results
 
+
+def _with_every_k_short(study: Study) -> dict[str, Any]:
+    """The Z sample's rows that use K_S, at an efficiency of 100% in place of the paper's 40%."""
+    files = samples.find_jets(study, samples.central_events(study, "z"), "every-k-short")
+    stages = {n: taggers.train_one(study, "z-every-k-short", n, files) for n in ("bdt4", "cnn4")}
+    return {n: summary.beside_paper("z", n, taggers.curve(stage)) for n, stage in stages.items()}
+
+
+def _write_report(
+    report: Report,
+    results: tables.Results,
+    jets: figures.Jets,
+    curves: Mapping[str, figures.Curves],
+    trained: Mapping[str, Mapping[str, Stage]],
+) -> None:
     tables.headline(report, results)
     report.section("Strange and down jets")
     tables.sample_sizes(report, results)
@@ -60,4 +79,3 @@ def run(study: Study, report: Report) -> dict[str, Any]:
     tables.applications(report, results)
     report.section("The shipped models")
     tables.shipped_models(report, results)
-    return results

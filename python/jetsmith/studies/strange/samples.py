@@ -21,6 +21,7 @@ RADIUS, MIN_PT, MAX_PT, MAX_ABS_ETA = 0.4, 20, 500, 2.4
 DETECTORS: dict[str, dict[str, Any]] = {
     "paper": {},
     "identifying": {"identification": "cherenkov"},
+    "every-k-short": {"card": {"base": "cms", "v0": {"k_short_efficiency": 1.0}}},
     "delphes": {"decays_in_flight": False},
 }
 

@@ -24,8 +24,12 @@ def headline(report: Report, results: Results) -> None:
     report.text(
         f"{sum(rows.values())} of the {len(rows)} rows of the paper's Table 2 are matched, within "
         f"{AUC_TOLERANCE} in AUC and {R50_TOLERANCE:.0%} in R50. Not matched: {others or 'none'}. "
-        "K_S are found with the paper's stated efficiency of 40%; docs/studies/strange.md shows "
-        "that the gain from them in its table is closer to that of 100%."
+        "K_S are found with the paper's stated efficiency of 40%. With 100%, the Z sample's "
+        + " and ".join(
+            f"{TITLES[name]} is {'' if row['agrees'] else 'not '}matched"
+            for name, row in results["with_every_k_short"].items()
+        )
+        + "."
     )
     gains, z = results["auc_gain_of_pfn"]["z"], results["table_2"]["z"]
     r10, printed = z["pfn_identified"]["r10"], z["cnn4"]["paper"]["r10"]
@@ -77,12 +81,14 @@ def table_2(report: Report, results: Results) -> None:
         "paper does not say how they are padded; here the first two convolutions are not."
     )
     header = ["tagger", *(text for merit in _MERITS.values() for text in (merit, "paper"))]
-    for sample, table in results["table_2"].items():
+    shown = {f"Table 2. {samples.TITLES[s]}.": table for s, table in results["table_2"].items()}
+    shown["The Z sample, if every K_S in the window is found."] = results["with_every_k_short"]
+    for caption, table in shown.items():
         rows = [
             [TITLES[name], *(c for m in _MERITS for c in (row[m], row.get("paper", {}).get(m)))]
             for name, row in table.items()
         ]
-        report.table(f"Table 2. {samples.TITLES[sample]}.", header, rows)
+        report.table(caption, header, rows)
 
 
 def applications(report: Report, results: Results) -> None:

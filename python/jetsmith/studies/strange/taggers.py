@@ -93,16 +93,16 @@ def recipes(size: Size) -> dict[str, dict[str, Any]]:
     }
 
 
+def train_one(study: Study, sample: str, name: str, jets: Files) -> Stage:
+    """The stage has the `Scores` of the test jets, and their places as FLAVOR_jets."""
+    options = recipes(SIZES[study.size])[name] | _SPLIT | {"seed": study.seed}
+    return study.stage(f"{sample}-{name}", _train, files=jets, options=options)
+
+
 def train_all(study: Study, sample: str, jets: Files, identified: Files) -> dict[str, Stage]:
-    """Each stage has the `Scores` of the test jets, and their places as FLAVOR_jets."""
     return {
-        name: study.stage(
-            f"{sample}-{name}",
-            _train,
-            files=identified if name == "pfn_identified" else jets,
-            options=options | _SPLIT | {"seed": study.seed},
-        )
-        for name, options in recipes(SIZES[study.size]).items()
+        name: train_one(study, sample, name, identified if name == "pfn_identified" else jets)
+        for name in recipes(SIZES[study.size])
     }
 
 
