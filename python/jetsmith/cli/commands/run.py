@@ -12,7 +12,7 @@ def command(
     analysis: Annotated[
         str,
         typer.Argument(
-            metavar="ANALYSIS", help="A TOML file, or a shipped analysis: quark-gluon, top, w."
+            metavar="ANALYSIS", help="A TOML file, or a shipped one: quark-gluon, strange, top, w."
         ),
     ],
     output: options.Output,
