@@ -122,7 +122,7 @@ def learning_curves(report: Report, curves: Mapping[str, Mapping[int, stats.Esti
             values, errors = np.array(list(points.values())).T
             ax.errorbar(list(points), values, errors, fmt=_STYLES[name] + "o", label=TITLES[name])
         ax.set(xscale="log", xlabel="training jets", ylabel="accuracy")
-        ax.legend()
+        ax.legend(loc="lower right")
 
 
 def roc_curves(report: Report, curves: Mapping[str, Curves]) -> None:
