@@ -49,10 +49,10 @@ def gaussian_jets(seed, count=2000):
 
 
 def test_the_error_of_a_ratio_of_rejections_is_its_spread_among_toys():
-    values, errors = np.array([gaussian_jets(s).ratio("good", "poor", 0.8) for s in range(30)]).T
+    values, errors = np.array([gaussian_jets(s).ratio("good", "poor", 0.8) for s in range(100)]).T
     exact = norm.sf(1 - norm.ppf(0.8)) / norm.sf(2 - norm.ppf(0.8))
-    assert values.mean() == pytest.approx(exact, abs=3 * values.std() / 30**0.5)
-    assert errors.mean() == pytest.approx(values.std(ddof=1), rel=0.35)
+    assert values.mean() == pytest.approx(exact, abs=3 * values.std() / 10)
+    assert errors.mean() == pytest.approx(values.std(ddof=1), rel=0.25)
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def _shipped_models(
 ) -> tuple[Taggers, dict[tuple[str, str], Stage]]:
     """The models by name, and their performance by target and view. A smoke test takes one view."""
     is_smoke = study.size == "smoke"
-    names = ("top", "top-dnn") if is_smoke else SHIPPED
+    names = ("top", "w", "top-dnn") if is_smoke else SHIPPED
     models = {
         name: train(study, samples, taggers[CALIBRATION], name, SHIPPED[name]) for name in names
     }

@@ -68,7 +68,7 @@ _TOPOLOGIES = {
 def run(
     study: Study,
     report: Report,
-    taggers: dict[str, Stage],
+    taggers: Mapping[str, Stage],
     cuts: Mapping[str, Mapping[str, Any]],
 ) -> dict[str, Any]:
     """Measure the taggers, add a section to the report, and write their scale factors.
@@ -91,7 +91,7 @@ def run(
     return measurement_report.describe(report, found)
 
 
-def _tag(work: Work, stages: list[Stage], taggers: dict[str, Stage]) -> Jets:
+def _tag(work: Work, stages: list[Stage], taggers: Mapping[str, Stage]) -> Jets:
     parts = []
     for stage in stages:
         selected = Stage(stage.name, stage.folder)["events"]  # a copy, which is freed again
