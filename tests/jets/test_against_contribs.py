@@ -1,5 +1,7 @@
 """Every groomer and observable that FastJet or a contrib has, against it."""
 
+import os
+
 import awkward as ak
 import numpy as np
 import pytest
@@ -52,8 +54,9 @@ def check_lund_planes(lists, theirs):
 ALL_AXES = [(n, axes, 1.0) for n in (1, 2, 3) for axes in ("wta_kt", "kt", "one_pass_kt")]
 
 
-def test_ten_thousand_events():
-    particles = js.generate("dijet", 10_000, seed=5, min_pt=300, truth=False).particles
+def test_generated_events():
+    count = 10_000 if os.environ.get("JETSMITH_THOROUGH") == "1" else 1000
+    particles = js.generate("dijet", count, seed=5, min_pt=300, truth=False).particles
     events = cartesian(particles)
     found = reference(events).cluster("antikt", 0.8, 100)
     for engine in ("fastjet", "native"):
