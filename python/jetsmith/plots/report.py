@@ -65,7 +65,7 @@ class Report:
         with matplotlib.rc_context({**_TICKS, "legend.frameon": False, "legend.fontsize": 8}):
             figure = figures.Figure((panel[0] * columns, panel[1] * rows), layout="constrained")
             yield figure.subplots(rows, columns, **options)
-            figure.savefig(image, format="png", dpi=_DOTS_PER_INCH)
+            figure.savefig(image, format="png", dpi=_DOTS_PER_INCH, bbox_inches="tight")
         data = base64.b64encode(image.getvalue()).decode()
         self._captioned(
             f'<img src="data:image/png;base64,{data}" alt="{escape(caption)}">', caption

@@ -107,7 +107,7 @@ def curves(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> None:
         points: dict[str, Any] = {BASELINE[name]: cuts[name][BASELINE[name]]}
         points |= {"HEPTopTagger": HEPTOPTAGGER} if name == "top" else {}
         caption = f"Figure {number}: {target.title}, at low and high true pT."
-        with report.figure(caption, 1, 2, panel=(4.8, 4.4)) as axes:
+        with report.figure(caption, 1, 2, panel=(4.8, 5.8)) as axes:
             for ax, ends in zip(axes, target.regions, strict=True):
                 among = jets.between(*ends)
                 plots.roc({label: among.roc(score) for label, score in scores.items()}, ax=ax)
@@ -117,8 +117,8 @@ def curves(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> None:
                         for table in among
                     )
                     ax.plot(kept.values, left.inverse().values, f"k{marker}", label=label)
-                ax.set(title="{:,g} to {:,g} GeV".format(*ends), xlim=(0.2, 1), ylim=(1, 5000))
-                ax.legend(fontsize=7)
+                ax.set(title="{:,g} to {:,g} GeV".format(*ends), xlim=(0.2, 1), ylim=(1, 2000))
+                ax.legend(fontsize=7, loc="upper center", bbox_to_anchor=(0.5, -0.14))
 
 
 def pairs(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> dict[str, Any]:
