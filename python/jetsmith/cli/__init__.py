@@ -1,5 +1,6 @@
 """The `jetsmith` program: parses arguments and calls the library."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -50,3 +51,5 @@ def main() -> None:
             sys.stdout.flush()
             os._exit(INTERRUPTED)
         raise
+    finally:
+        gc.freeze()  # spares the exit a tenth of a second of collecting what is about to go anyway

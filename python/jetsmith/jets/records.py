@@ -5,11 +5,11 @@ from typing import Any
 
 import awkward as ak
 from awkward.contents import Content, RecordArray
-from vector.backends.awkward import behavior as vector_behavior
 
 from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.lists import ParticleLists
 from jetsmith.jets.nesting import Offsets, make_records, unnest
+from jetsmith.support.imports import import_vector
 
 
 class _SharedBehavior(dict[Any, Any]):
@@ -19,7 +19,7 @@ class _SharedBehavior(dict[Any, Any]):
         return "VECTOR_BEHAVIOR"
 
 
-VECTOR_BEHAVIOR = _SharedBehavior(vector_behavior)
+VECTOR_BEHAVIOR = _SharedBehavior(import_vector().backends.awkward.behavior)
 
 
 def momentum_records(fields: dict[str, Any], info: JetInfo) -> RecordArray:

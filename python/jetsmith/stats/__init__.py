@@ -1,6 +1,8 @@
 """Measurements made from histograms and arrays, with NumPy and SciPy."""
 
-from jetsmith.stats import topics
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from jetsmith.stats.comparison import Comparison, compare, effective_size
 from jetsmith.stats.curves import Roc, WorkingPoint, roc
 from jetsmith.stats.dimension import Dimension, casimir_ratios, correlation_dimension
@@ -13,6 +15,9 @@ from jetsmith.stats.significance import (
     measure_fraction,
 )
 from jetsmith.stats.unmixing import PairDistribution, Unmixed, unmix_pairs
+
+if TYPE_CHECKING:
+    from jetsmith.stats import topics
 
 __all__ = [
     "Comparison",
@@ -36,3 +41,9 @@ __all__ = [
     "topics",
     "unmix_pairs",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "topics":  # large, and every batch job imports this package
+        return import_module("jetsmith.stats.topics")
+    raise AttributeError(f"module 'jetsmith.stats' has no attribute {name!r}")

@@ -6,7 +6,6 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
-import vector
 from numpy.typing import NDArray
 
 from jetsmith import _core
@@ -19,6 +18,7 @@ from jetsmith.jets.nesting import Nesting, unnest
 from jetsmith.jets.observables import Observable, observe
 from jetsmith.jets.records import with_info
 from jetsmith.support.expressions import Expression
+from jetsmith.support.imports import import_vector
 from jetsmith.support.names import unknown_name
 from jetsmith.tagging.variables import Formula, Momentum, OfJet, OfPart, Species, Stored, Variables
 from jetsmith.tagging.vocabulary import Level
@@ -101,7 +101,7 @@ class Scope(ABC):
 
     @cached_property
     def _vectors(self) -> Any:
-        return vector.array({name: self._momentum(name) for name in self._vector_names})
+        return import_vector().array({name: self._momentum(name) for name in self._vector_names})
 
     def _species(self, name: str) -> Values:
         fields = self._source.records.fields

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import awkward as ak
 import numpy as np
-from scipy import linalg, special
+import scipy
 
 from jetsmith.stats.topics.binning import bin_by_bin, quantile_bins
 from jetsmith.stats.topics.jets import JetPair, Jets, Pair, as_two, make_pair
@@ -70,9 +70,9 @@ def independence(
 def chi2_test(residuals: Floats, covariance: Floats) -> Independence:
     if not len(residuals):
         return Independence(np.nan, 0, np.nan)
-    inverse, ndf = linalg.pinvh(covariance, rtol=1e-9, return_rank=True)
+    inverse, ndf = scipy.linalg.pinvh(covariance, rtol=1e-9, return_rank=True)
     chi2 = float(residuals @ inverse @ residuals)
-    return Independence(chi2, int(ndf), float(special.chdtrc(ndf, chi2)))
+    return Independence(chi2, int(ndf), float(scipy.special.chdtrc(ndf, chi2)))
 
 
 def _compare(pair: Pair) -> Independence:

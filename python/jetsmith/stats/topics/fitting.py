@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
+import scipy
 from pydantic import Field
-from scipy import special
 
 from jetsmith.stats.topics.binning import Binned, quantile_bins
 from jetsmith.stats.topics.checks import SIGNIFICANT, Turn, largest_turn, trend
@@ -176,7 +176,7 @@ def _solved(result: Fit, solution: Solution, turn: Turn | None) -> tuple[Fit, fl
     covariance = propagate(solution.gradient, binned.covariance)
     if (
         solution.ndf
-        and special.chdtrc(solution.ndf, solution.chi2) < _POOR_FIT
+        and scipy.special.chdtrc(solution.ndf, solution.chi2) < _POOR_FIT
         and not result.printed
     ):
         covariance *= solution.chi2 / solution.ndf

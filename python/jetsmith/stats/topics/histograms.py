@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from jetsmith.stats.topics.tally import Floats, Tally, bin_numbers
 
@@ -113,7 +113,7 @@ class HistogramPair:
             raise ValueError(f"{strangers[0]:g} is not an edge of the histograms")
         count = len(own) - 1
         places = bin_numbers(own[:-1], nearest), np.arange(count)
-        return sparse.csr_array((np.ones(count), places), shape=(len(edges) + 2, count))
+        return scipy.sparse.csr_array((np.ones(count), places), shape=(len(edges) + 2, count))
 
 
 def _noise(values: Floats, errors: Any, covariance: Any) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from jetsmith.stats.curves import flat_sample
 from jetsmith.stats.topics.histograms import Histogram, HistogramPair
@@ -168,7 +168,9 @@ class JetPair:
         """Each event's weight in the bins of the first sample, and then of the second."""
         events, places = np.concatenate(self._events), np.concatenate([bins[0], bins[1] + size])
         weights = np.concatenate([jets.weights for jets in self.samples])
-        return sparse.csr_array((weights, (events, places)), shape=(events.max() + 1, 2 * size))
+        return scipy.sparse.csr_array(
+            (weights, (events, places)), shape=(events.max() + 1, 2 * size)
+        )
 
 
 Pair = JetPair | HistogramPair

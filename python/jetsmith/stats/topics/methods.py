@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.polynomial import legendre
-from scipy import linalg, special
 
 from jetsmith.stats.topics.binning import Binned, bin_by_bin, portion_gradient
 from jetsmith.stats.topics.series import FADING_TERMS, Blend, Series, Terms
@@ -73,7 +73,11 @@ class Scale(NamedTuple):
 
 
 _PORTION = Scale(np.asarray, np.asarray, np.ones_like)
-_LOG_RATIO = Scale(special.logit, special.expit, lambda y: special.expit(y) * special.expit(-y))
+_LOG_RATIO = Scale(  # lambdas, so that scipy.special is loaded only when it is needed
+    lambda t: scipy.special.logit(t),
+    lambda y: scipy.special.expit(y),
+    lambda y: scipy.special.expit(y) * scipy.special.expit(-y),
+)
 _RATIO = Scale(lambda t: t / (1 - t), lambda y: y / (1 + y), lambda y: (1 + y) ** -2.0)
 
 
@@ -220,8 +224,8 @@ def _cumulate(changes: Floats, binned: Binned) -> Floats:
 
 def _root(covariance: Floats) -> Floats:
     try:
-        return np.asarray(linalg.cholesky(covariance, lower=True, check_finite=False))
-    except linalg.LinAlgError:
+        return np.asarray(scipy.linalg.cholesky(covariance, lower=True, check_finite=False))
+    except scipy.linalg.LinAlgError:
         raise ValueError("the bins' covariance is singular; use fewer bins") from None
 
 

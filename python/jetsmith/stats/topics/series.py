@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, special
+import scipy
 
 from jetsmith.stats.topics.tally import Floats, Indices
 
@@ -65,9 +65,9 @@ class Series:
         that the outermost bins alone would give the two ends.
         """
         columns = np.c_[terms.design, values]
-        white = linalg.solve_triangular(root, columns, lower=True, check_finite=False)
-        orthonormal, triangle = linalg.qr(white[:, :-1], mode="economic", check_finite=False)
-        at_ends = linalg.solve_triangular(triangle, terms.at_ends.T, trans="T").T
+        white = scipy.linalg.solve_triangular(root, columns, lower=True, check_finite=False)
+        orthonormal, triangle = scipy.linalg.qr(white[:, :-1], mode="economic", check_finite=False)
+        at_ends = scipy.linalg.solve_triangular(triangle, terms.at_ends.T, trans="T").T
         noise = np.cumsum(at_ends**2, axis=1).T
         bearable = int((noise <= _MOST_NOISE**2 * outer).all(axis=1).sum())
         most = count
@@ -98,7 +98,7 @@ class Series:
         """That of the two ends in the fitted values."""
         white = self._orthonormal @ (self.at_ends * factors).T
         options = {"lower": True, "trans": "T", "check_finite": False}
-        return np.asarray(linalg.solve_triangular(self._root, white, **options).T)
+        return np.asarray(scipy.linalg.solve_triangular(self._root, white, **options).T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Blend:
     @classmethod
     def average(cls, series: Sequence[Series]) -> "Blend":
         """Weight the candidates by their AIC. The spread of their ends gives the covariance."""
-        joined = special.softmax(
+        joined = scipy.special.softmax(
             np.concatenate([-s.criterion(_AKAIKE + _PRIOR) / 2 for s in series])
         )
         weights = np.split(joined, np.cumsum([len(s.candidates) for s in series])[:-1])

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.topics.binning import quantile_bins
@@ -106,8 +106,8 @@ def _collinearity(tally: Tally, places: Floats) -> Independence:
     large = sizes[2:] >= _LEAST_PER_BIN * common.sum()
     if large.sum() < 3 or common.sum() < 3 or np.isnan(places).any():
         return chi2_test(np.zeros(0), np.zeros((0, 0)))
-    of_slices = linalg.null_space([np.ones(large.sum()), places[large]]).T
-    of_bins = linalg.null_space([np.ones(common.sum()), (shares[0] - shares[1])[common]]).T
+    of_slices = scipy.linalg.null_space([np.ones(large.sum()), places[large]]).T
+    of_bins = scipy.linalg.null_space([np.ones(common.sum()), (shares[0] - shares[1])[common]]).T
     across = np.kron(
         of_slices @ np.eye(len(shares))[2:][large], of_bins @ np.eye(len(common))[common]
     )

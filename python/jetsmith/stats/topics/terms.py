@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.polynomial import legendre
-from scipy import special
 
 from jetsmith.stats.topics.tally import Floats
 
@@ -38,7 +38,7 @@ def mean_terms(quantiles: Floats, count: int, step: Step | None) -> Floats:
     integrals = np.c_[places, (values[:, 2:] - values[:, :-2]) / (2 * np.arange(1, count) + 1)] / 2
     if step:
         x = (quantiles - step.middle) / step.width
-        own = np.c_[np.logaddexp(0, x), special.expit(x), x * special.expit(x)]
+        own = np.c_[np.logaddexp(0, x), scipy.special.expit(x), x * scipy.special.expit(x)]
         integrals = np.c_[own * step.width, integrals][:, :count]
     return np.asarray(np.diff(integrals, axis=0) / np.diff(quantiles)[:, None])
 
