@@ -7,6 +7,7 @@ gradients are added in a fixed order, so the result does not depend on the numbe
 import copy
 import logging
 import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,9 +23,9 @@ from jetsmith.support.extras import require
 from jetsmith.tagging.preprocessing import split_by_cost
 from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays
-from jetsmith.train.learning import Learner, Predictor, Task, one_torch_thread
+from jetsmith.train.learning import Learner, Predictor, Task, Trainee, one_torch_thread
 from jetsmith.train.networks import Ensemble, Network
-from jetsmith.train.settings import TrainSettings
+from jetsmith.train.settings import LoopSettings, TrainSettings
 from jetsmith.train.store import Store
 
 # A row is a jet, a particle or a vertex.
@@ -37,29 +38,22 @@ _OPSET = 18
 _AVERAGING_POWER = 4  # an epoch's n-th step counts in its mean about as n to this power
 
 
-class Runner:
-    """Feeds a store's jets to networks on one device."""
+class Device:
+    """Where networks run, and the pieces in which they get their work."""
 
-    def __init__(self, settings: TrainSettings, typical: Mapping[str, NDArray[Any]]) -> None:
-        device = settings.device
+    def __init__(self, device: str) -> None:
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         self.device = torch.device(device)
         if self.device.type == "cuda" and (self.device.index or 0) >= torch.cuda.device_count():
             raise ValueError(f"device = {device!r}, but torch finds no such GPU")
-        pixels = typical["image"][0, 0].size if "image" in typical else 0
-        self._rows_per_jet = 1 + pixels // _PIXELS_PER_ROW
         self._piece_rows = _PIECE_ROWS[self.device.type]
-        if settings.model in ("efn", "pfn"):  # with narrow layers, more rows fit the cache
-            self._piece_rows *= int(np.clip(_USUAL_UNITS // sum(settings.particle_layers), 1, 4))
 
-    def pieces(self, store: Store, chosen: Indices) -> list[Indices]:
-        """Places within `chosen`, in groups of jets of like size."""
-        sizes = store.sizes[chosen]
-        order = np.argsort(sizes, kind="stable")
-        rows = sizes[order] + self._rows_per_jet
+    def split(self, rows: Indices) -> list[Indices]:
+        """Places within `rows`, which are the sizes of some items, in groups of like size."""
+        order = np.argsort(rows, kind="stable")
         count = -(-rows.sum() // self._piece_rows)
-        return split_by_cost(order, rows * count / rows.sum())
+        return split_by_cost(order, rows[order] * count / rows.sum())
 
     def tensors(self, arrays: Mapping[str, NDArray[Any]]) -> dict[str, Tensor]:
         return {name: torch.from_numpy(values).to(self.device) for name, values in arrays.items()}
@@ -69,7 +63,7 @@ class Runner:
         """Yield a `map` that keeps torch on one thread for each item."""
         pool = ThreadPoolExecutor(threads, initializer=partial(torch.set_num_threads, 1))
 
-        def spread(work: Callable[[Indices], Any], pieces: list[Indices]) -> Iterator[Any]:
+        def spread(work: Callable[[Any], Any], pieces: list[Any]) -> Iterator[Any]:
             alone = threads == 1 or len(pieces) == 1 or self.device.type != "cpu"
             return (map if alone else pool.map)(work, pieces)
 
@@ -78,6 +72,21 @@ class Runner:
                 yield spread
             finally:
                 pool.shutdown(cancel_futures=True)
+
+
+class Runner(Device):
+    """Feeds a store's jets to networks."""
+
+    def __init__(self, settings: TrainSettings, typical: Mapping[str, NDArray[Any]]) -> None:
+        super().__init__(settings.device)
+        pixels = typical["image"][0, 0].size if "image" in typical else 0
+        self._rows_per_jet = 1 + pixels // _PIXELS_PER_ROW
+        if settings.model in ("efn", "pfn"):  # with narrow layers, more rows fit the cache
+            self._piece_rows *= int(np.clip(_USUAL_UNITS // sum(settings.particle_layers), 1, 4))
+
+    def pieces(self, store: Store, chosen: Indices) -> list[Indices]:
+        """Places within `chosen`, in groups of jets of like size."""
+        return self.split(store.sizes[chosen] + self._rows_per_jet)
 
     def predict(
         self, network: nn.Module, store: Store, chosen: Indices, threads: int
@@ -95,16 +104,38 @@ class Runner:
         return np.concatenate(parts).astype(np.float64)
 
 
-class NetworkLearner(Learner):
-    def __init__(self, task: Task) -> None:
-        self._task, self._typical = task, task.typical()
-        self._runner = Runner(task.settings, self._typical)
+class Descent(Trainee):
+    """Gradient descent on a network. A subclass says what it is, what it sees, and its loss."""
+
+    def __init__(self, device: Device, threads: int) -> None:
+        self._device, self._threads = device, threads
+
+    @property
+    @abstractmethod
+    def _settings(self) -> LoopSettings: ...
+
+    @abstractmethod
+    def _build(self) -> nn.Module: ...
+
+    @abstractmethod
+    def _draw_epoch(self, rng: np.random.Generator) -> tuple[Indices, float]:
+        """The items of one epoch in their order, and the sum of their weights."""
+
+    @abstractmethod
+    def _pieces(self, batch: Indices, rng: np.random.Generator) -> list[Any]: ...
+
+    @abstractmethod
+    def _summed_loss(self, piece: Any) -> Tensor:
+        """Over the items of one of `_pieces`, each times its weight."""
+
+    @abstractmethod
+    def _validation_loss(self, network: nn.Module) -> float: ...
 
     def start(self, seed: int, state: Arrays) -> None:
-        settings = self._task.settings
+        settings = self._settings
         self._network = self._new_network(seed, state)
         self._kept = copy.deepcopy(self._network) if settings.average else self._network
-        self._parameters = list(self._network.parameters())
+        self._parameters = [p for p in self._network.parameters() if p.requires_grad]
         optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
             "adam": partial(torch.optim.AdamW, fused=True),
             "adadelta": partial(torch.optim.Adadelta, rho=0.95, foreach=True),
@@ -121,23 +152,20 @@ class NetworkLearner(Learner):
     def run_epoch(
         self, rng: np.random.Generator, rate: float, report: Callable[[int, int], None]
     ) -> tuple[float, float]:
-        task, size = self._task, self._task.settings.batch_size
+        size, total = self._settings.batch_size, 0.0
         self._optimizer.param_groups[0]["lr"] = rate
-        order, total = rng.permutation(task.training), 0.0
-        if task.settings.batch_norm and len(order) % size == 1:  # one jet has no spread
-            order = order[:-1]
+        order, weight = self._draw_epoch(rng)
         self._network.train()
         means, latest = _numbers(self._kept), _numbers(self._network)
-        with self._runner.mapper(task.threads) as spread:
+        with self._device.mapper(self._threads) as spread:
             for start in range(0, len(order), size):
                 batch = order[start : start + size]
-                total += self._step(spread(self._gradients, self._pieces(batch))) * size
-                if task.settings.average:
+                total += self._step(spread(self._gradients, self._pieces(batch, rng))) * size
+                if self._settings.average:
                     share = (_AVERAGING_POWER + 1) / (start // size + _AVERAGING_POWER + 1)
                     torch._foreach_lerp_(means, latest, share)
                 report(start + len(batch), len(order))
-        raw = self._runner.predict(self._kept.eval(), task.store, task.validation, task.threads)
-        return float(total / task.weights[order].sum()), task.mean_loss(raw, task.validation)
+        return total / weight, self._validation_loss(self._kept.eval())
 
     def parameters(self) -> Arrays:
         return _copied(self._kept.state_dict())
@@ -147,6 +175,38 @@ class NetworkLearner(Learner):
         for number, moments in self._optimizer.state_dict()["state"].items():
             state |= {f"{_OPTIMIZER}{number} {name}": v for name, v in _copied(moments).items()}
         return state
+
+    def _new_network(self, seed: int, state: Arrays) -> Any:
+        return seeded_network(self._build, seed, state).to(self._device.device)
+
+    def _gradients(self, piece: Any) -> tuple[float, Sequence[Tensor]]:
+        with torch.enable_grad():
+            # Dividing by the batch's own sum of weights would bias it, and could flip its sign.
+            loss = self._summed_loss(piece) / self._settings.batch_size
+        return loss.item(), torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+
+    def _step(self, pieces: Iterator[tuple[float, Sequence[Tensor]]]) -> float:
+        total, sums = next(pieces)
+        for loss, gradients in pieces:
+            total += loss
+            for summed, gradient in zip(sums, gradients, strict=True):
+                summed.add_(gradient)
+        for parameter, summed in zip(self._parameters, sums, strict=True):
+            parameter.grad = summed.contiguous()
+            if (l1 := self._settings.l1) and parameter.ndim > 1:  # weights, not biases
+                parameter.grad.add_(parameter.detach().sign(), alpha=l1)
+        self._update()
+        return total
+
+    def _update(self) -> None:
+        self._optimizer.step()
+
+
+class NetworkLearner(Descent, Learner):
+    def __init__(self, task: Task) -> None:
+        self._task, self._typical = task, task.typical()
+        self._runner = Runner(task.settings, self._typical)
+        super().__init__(self._runner, task.threads)
 
     def predictor(self, members: Sequence[Arrays]) -> Predictor:
         ensemble = Ensemble([self._new_network(0, parameters) for parameters in members])
@@ -164,42 +224,35 @@ class NetworkLearner(Learner):
         for part in parts:
             yield self._runner.predict(network, self._task.store, part, self._task.threads)
 
-    def _new_network(self, seed: int, state: Arrays) -> Network:
-        typical = {name: torch.from_numpy(values) for name, values in self._typical.items()}
-        with torch.random.fork_rng(devices=[]), one_torch_thread():
-            torch.default_generator.manual_seed(seed)
-            network = Network(self._task.settings, typical, len(self._task.objective.outputs))
-        if state:
-            network.load_state_dict({key: torch.tensor(state[key]) for key in network.state_dict()})
-        return network.to(self._runner.device)
+    @property
+    def _settings(self) -> TrainSettings:
+        return self._task.settings
 
-    def _pieces(self, batch: Indices) -> list[Indices]:
-        if self._task.settings.batch_norm:  # its statistics are those of the whole batch
+    def _build(self) -> Network:
+        typical = {name: torch.from_numpy(values) for name, values in self._typical.items()}
+        return Network(self._settings, typical, len(self._task.objective.outputs))
+
+    def _draw_epoch(self, rng: np.random.Generator) -> tuple[Indices, float]:
+        order = rng.permutation(self._task.training)
+        if self._settings.batch_norm and len(order) % self._settings.batch_size == 1:
+            order = order[:-1]  # one jet has no spread
+        return order, float(self._task.weights[order].sum())
+
+    def _pieces(self, batch: Indices, rng: np.random.Generator) -> list[Indices]:
+        if self._settings.batch_norm:  # its statistics are those of the whole batch
             return [batch]
         return [batch[piece] for piece in self._runner.pieces(self._task.store, batch)]
 
-    def _gradients(self, jets: Indices) -> tuple[float, Sequence[Tensor]]:
-        task = self._task
-        # Dividing by the batch's own sum of weights would bias it, and could flip its sign.
-        weights = (task.weights[jets] / task.settings.batch_size).astype(np.float32)
-        wanted = self._runner.tensors({"targets": task.targets[jets], "weights": weights})
-        with torch.enable_grad():
-            raw = self._network(self._runner.tensors(task.store.tensors(jets)))
-            loss = task.objective.loss(raw, wanted["targets"]) @ wanted["weights"]
-        return loss.item(), torch.autograd.grad(loss, self._parameters)
+    def _summed_loss(self, piece: Indices) -> Tensor:
+        task, weights = self._task, self._task.weights[piece].astype(np.float32)
+        wanted = self._runner.tensors({"targets": task.targets[piece], "weights": weights})
+        raw = self._network(self._runner.tensors(task.store.tensors(piece)))
+        return task.objective.loss(raw, wanted["targets"]) @ wanted["weights"]
 
-    def _step(self, pieces: Iterator[tuple[float, Sequence[Tensor]]]) -> float:
-        total, sums = next(pieces)
-        for loss, gradients in pieces:
-            total += loss
-            for summed, gradient in zip(sums, gradients, strict=True):
-                summed.add_(gradient)
-        for parameter, summed in zip(self._parameters, sums, strict=True):
-            parameter.grad = summed.contiguous()
-            if (l1 := self._task.settings.l1) and parameter.ndim > 1:  # weights, not biases
-                parameter.grad.add_(parameter.detach().sign(), alpha=l1)
-        self._optimizer.step()
-        return total
+    def _validation_loss(self, network: nn.Module) -> float:
+        task = self._task
+        raw = self._runner.predict(network, task.store, task.validation, task.threads)
+        return task.mean_loss(raw, task.validation)
 
 
 class NetworkPredictor(Predictor):
@@ -211,31 +264,62 @@ class NetworkPredictor(Predictor):
         return self._runner.predict(self.ensemble, store, chosen, threads)
 
     def graph(self) -> Any:
-        require("onnxscript", extra="train")
         # An axis of length 1 in the example would be fixed at that.
         example, free = {}, {}
         for name, shape in self._shapes.items():
             sizes = (2,) if name in ("features", "image") else (2, 3)
             example[name] = torch.ones(*sizes, *shape[len(sizes) :], device=self._runner.device)
             free[name] = dict.fromkeys(range(len(sizes)), torch.export.Dim.DYNAMIC)
-        with _quiet_exporter():
-            program = torch.onnx.export(
-                self.ensemble,
-                kwargs={"inputs": example},
-                input_names=list(example),
-                output_names=["raw"],
-                dynamic_shapes={"inputs": free},
-                opset_version=_OPSET,
-                dynamo=True,
-                verbose=False,
-            )
+        return to_onnx(self.ensemble, example, free, "raw")
+
+
+def seeded_network(build: Callable[[], nn.Module], seed: int, state: Arrays) -> nn.Module:
+    """A new network, with the parameters in `state` unless that is empty."""
+    with torch.random.fork_rng(devices=[]), one_torch_thread():
+        torch.default_generator.manual_seed(seed)
+        network = build()
+    if state:
+        network.load_state_dict({key: torch.tensor(state[key]) for key in network.state_dict()})
+    return network
+
+
+def to_onnx(
+    network: nn.Module,
+    example: Mapping[str, Tensor],
+    free: Mapping[str, Any],
+    output: str,
+    *,
+    fold_parameters: bool = True,
+) -> Any:
+    """The `onnx.ModelProto` of a network that takes a dict `inputs`, whose `free` axes may vary.
+
+    Without `fold_parameters`, each parameter stays an initializer of its own name.
+    """
+    require("onnxscript", extra="train")
+    with _quiet_exporter():
+        program = torch.onnx.export(
+            network,
+            kwargs={"inputs": example},
+            input_names=list(example),
+            output_names=[output],
+            dynamic_shapes={"inputs": free},
+            opset_version=_OPSET,
+            dynamo=True,
+            optimize=fold_parameters,
+            verbose=False,
+        )
         assert program is not None
-        model = program.model_proto
-        graph = model.graph
-        # The exporter notes stack traces, with the paths of the machine that it ran on.
-        for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
-            del part.metadata_props[:]
-        return model
+        if not fold_parameters:  # the optimiser leaves alone what is also an input
+            inputs, stored = program.model.graph.inputs, program.model.graph.initializers
+            inputs.extend(stored[name] for name, _ in network.named_parameters() if name in stored)
+            program.optimize()
+            del inputs[len(example) :]
+    model = program.model_proto
+    graph = model.graph
+    # The exporter notes stack traces, with the paths of the machine that it ran on.
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+        del part.metadata_props[:]
+    return model
 
 
 def _numbers(network: nn.Module) -> list[Tensor]:

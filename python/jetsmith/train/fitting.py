@@ -76,7 +76,7 @@ def fit(
         task = Task(Store(reader, named, folder), settings, threads)
         learner = new_learner(task)
         checkpoint = Checkpoint(folder, task.recipe() if folder else {}, overwrite=overwrite)
-        state = learn(task, learner, checkpoint, progress)
+        state = learn(settings, learner, checkpoint, progress)
         description = _describe(reader, task, named)
         model = Model(task, learner.predictor(state.best), description, state.history, reader.kept)
         if workspace:

@@ -18,7 +18,7 @@ from jetsmith.io import fingerprint_of
 from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays, Checkpoint, State
 from jetsmith.train.objectives import Objective, choose_objective
-from jetsmith.train.settings import TrainSettings
+from jetsmith.train.settings import LoopSettings, TrainSettings
 from jetsmith.train.store import Store
 from jetsmith.train.weighting import training_weights
 
@@ -84,11 +84,8 @@ class Predictor(ABC):
         """An `onnx.ModelProto` that computes them."""
 
 
-class Learner(ABC):
+class Trainee(ABC):
     """One member of an ensemble, while it is being trained."""
-
-    @abstractmethod
-    def __init__(self, task: Task) -> None: ...
 
     @abstractmethod
     def start(self, seed: int, state: Arrays) -> None:
@@ -98,13 +95,20 @@ class Learner(ABC):
     def run_epoch(
         self, rng: np.random.Generator, rate: float, report: Callable[[int, int], None]
     ) -> tuple[float, float]:
-        """Return the mean losses of the training and validation jets."""
+        """Return the mean losses of the training and validation parts."""
 
     @abstractmethod
     def parameters(self) -> Arrays: ...
 
     def state(self) -> Arrays:
         return self.parameters()
+
+
+class Learner(Trainee):
+    """A trainee that scores jets."""
+
+    @abstractmethod
+    def __init__(self, task: Task) -> None: ...
 
     @abstractmethod
     def predictor(self, members: Sequence[Arrays]) -> Predictor: ...
@@ -137,12 +141,12 @@ class _Schedule:
         return 0.5 ** int((in_vain[1:] & in_vain[:-1]).sum())
 
 
-def epoch_rng(settings: TrainSettings, member: int, epoch: int) -> np.random.Generator:
+def epoch_rng(settings: LoopSettings, member: int, epoch: int) -> np.random.Generator:
     """Epochs count from 1."""
     return np.random.default_rng([settings.seed, member, epoch])
 
 
-def member_seed(settings: TrainSettings, member: int) -> int:
+def member_seed(settings: LoopSettings, member: int) -> int:
     return int(epoch_rng(settings, member, 0).integers(1 << 31))
 
 
@@ -159,14 +163,14 @@ def one_torch_thread() -> Iterator[None]:
 
 @one_torch_thread()
 def learn(
-    task: Task,
-    learner: Learner,
+    settings: LoopSettings,
+    learner: Trainee,
     checkpoint: Checkpoint,
     progress: Progress | None,
     start: Arrays | None = None,
 ) -> State:
     """Train every member, anew or from the state `start`, until it stops or runs out of epochs."""
-    settings, state = task.settings, checkpoint.load()
+    state = checkpoint.load()
     if state.history:
         logging.getLogger("jetsmith").info(f"Resuming after {sum(map(len, state.history))} epochs.")
     for member in range(max(len(state.history) - 1, 0), settings.ensemble):
@@ -180,7 +184,7 @@ def learn(
             schedule = _Schedule([epoch["validation_loss"] for epoch in history])
             if schedule.stale >= settings.patience:
                 break
-            history.append(_epoch(task, learner, member, schedule, progress))
+            history.append(_epoch(settings, learner, member, schedule, progress))
             if history[-1]["validation_loss"] < min(schedule.losses, default=np.inf):
                 state.best[member] = learner.parameters()
             state.current = learner.state()
@@ -188,16 +192,20 @@ def learn(
     return state
 
 
-def _share_of_first_rate(settings: TrainSettings, schedule: _Schedule) -> float:
+def _share_of_first_rate(settings: LoopSettings, schedule: _Schedule) -> float:
     if settings.schedule == "cosine":
         return float(1 + np.cos(np.pi * len(schedule.losses) / settings.epochs)) / 2
     return schedule.slowdown if settings.schedule == "plateau" else 1.0
 
 
 def _epoch(
-    task: Task, learner: Learner, member: int, schedule: _Schedule, progress: Progress | None
+    settings: LoopSettings,
+    learner: Trainee,
+    member: int,
+    schedule: _Schedule,
+    progress: Progress | None,
 ) -> dict[str, float]:
-    settings, number = task.settings, len(schedule.losses) + 1
+    number = len(schedule.losses) + 1
     stage = f"epoch {number}" + f" of model {member + 1}" * (settings.ensemble > 1)
     report = partial(progress or (lambda *_: None), stage)
     rate = settings.first_rate * _share_of_first_rate(settings, schedule)

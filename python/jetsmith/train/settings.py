@@ -32,7 +32,28 @@ _SPECIES = ("charge", *(f"is_{kind}" for kind in KINDS))
 Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=8192)], ...], Field(max_length=32)]
 
 
-class TrainSettings(Settings):
+class LoopSettings(Settings):
+    """What steers the training loop, whatever it trains."""
+
+    epochs: int = Field(100, ge=1)
+    patience: int = Field(5, ge=1)
+    batch_size: int = Field(256, ge=1)
+    optimizer: Annotated[str, one_of("optimizer", ("adam", "adadelta"))] = "adam"
+    learning_rate: float | None = Field(None, gt=0)
+    schedule: Annotated[str, one_of("schedule", ("plateau", "cosine", "constant"))] = "plateau"
+    weight_decay: float = Field(0.0, ge=0)
+    l1: float = Field(0.0, ge=0)
+    average: bool = False
+    ensemble: int = Field(1, ge=1, le=100)
+    seed: int = Field(0, ge=0)
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+
+    @property
+    def first_rate(self) -> float:
+        return self.learning_rate or {"adam": 1e-3, "adadelta": 1.0}[self.optimizer]
+
+
+class TrainSettings(LoopSettings):
     """The keywords of `fit`, and the keys of a training file. docs/training.md explains them."""
 
     preset: str | None = None
@@ -77,19 +98,6 @@ class TrainSettings(Settings):
     bagging: float = Field(0.8, gt=0, le=1)
     bins: int = Field(255, ge=2, le=10_000)
 
-    epochs: int = Field(100, ge=1)
-    patience: int = Field(5, ge=1)
-    batch_size: int = Field(256, ge=1)
-    optimizer: Annotated[str, one_of("optimizer", ("adam", "adadelta"))] = "adam"
-    learning_rate: float | None = Field(None, gt=0)
-    schedule: Annotated[str, one_of("schedule", ("plateau", "cosine", "constant"))] = "plateau"
-    weight_decay: float = Field(0.0, ge=0)
-    l1: float = Field(0.0, ge=0)
-    average: bool = False
-    ensemble: int = Field(1, ge=1, le=100)
-    seed: int = Field(0, ge=0)
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
-
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, given: Any) -> Any:
@@ -121,9 +129,7 @@ class TrainSettings(Settings):
 
     @property
     def first_rate(self) -> float:
-        if self.learning_rate is not None:
-            return self.learning_rate
-        return 0.1 if self.model == "bdt" else {"adam": 1e-3, "adadelta": 1.0}[self.optimizer]
+        return 0.1 if self.model == "bdt" and self.learning_rate is None else super().first_rate
 
     def describe(self, columns: int | None = None) -> Description:
         """What the model takes: these features of jets, or else so many columns of plain arrays."""

@@ -63,7 +63,7 @@ class Step:
         task.settings = self._settings.model_copy(update={"seed": seed, "epochs": epochs})
         if epochs:
             start = self._learner.carried_over(member_seed(task.settings, 0), self._latest)
-            state = learn(task, self._learner, checkpoint, progress, start)
+            state = learn(task.settings, self._learner, checkpoint, progress, start)
             logits, trained = self._adopt(state.best[0]), len(state.history[0])
         assert self._terms is not None
         jets = self._terms.jets
