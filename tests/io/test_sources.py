@@ -333,6 +333,25 @@ def test_a_tree_is_sized_without_reading_it(tmp_path, monkeypatch):
         assert source.chunk_size_for(["particles"]) == 1000
 
 
+@pytest.mark.parametrize("container", ["TTree", "RNTuple", "Parquet"])
+def test_chunks_for_workers_end_where_the_blocks_do(tmp_path, container):
+    blocks = [dict.fromkeys(["pt", "eta", "phi"], ak.Array([[1.0]] * n)) for n in (7, 7, 30, 2, 3)]
+    path = tmp_path / ("a.parquet" if container == "Parquet" else "a.root")
+    if container == "Parquet":
+        ak.to_parquet_row_groups(map(ak.Array, blocks), path)
+    else:
+        with uproot.recreate(path) as file:
+            make = file.mktree if container == "TTree" else file.mkrntuple
+            tree = make("Events", blocks[0])
+            for block in blocks[1:]:
+                tree.extend(block)
+    settings = InputSettings(particles={name: name for name in blocks[0]})
+    with open_source(path, settings) as source:
+        assert source.chunk_edges(["particles"], 10) == [0, 7, 14, 24, 34, 44, 49]
+        assert source.chunk_edges(["particles"], 20) == [0, 14, 29, 44, 49]
+        assert source.chunk_edges(["particles"], 1000) == [0, 49]
+
+
 def test_events_without_particles_come_in_larger_chunks(public_data):
     with open_source(public_data / "nanoAOD_2015_CMS_Open_Data_ttbar.root") as source:
         assert source.chunk_size_for(["jets", "Muon"]) == 10_000

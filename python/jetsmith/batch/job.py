@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ _SOFT_JET_PT = 5.0  # in GeV; an event has a hundred softer jets
 class _Survey:
     entries: int
     fingerprint: str
-    chunk_size: int
+    edges: Sequence[int]  # of the units
     modified: int | None
 
 
@@ -114,13 +115,17 @@ class AnalysisJob(Job):
     def _survey(self, source: Source, given: Input, threads: int) -> _Survey:
         modified = None if is_url(given.location) else Path(given.location).stat().st_mtime_ns
         if not source.entries:
-            return _Survey(0, source.fingerprint, 1, modified)
+            return _Survey(0, source.fingerprint, [0, 0], modified)
         fields = self._fields(source, given)
         if (kind := (source.layout, given.sample, *fields)) not in self._tried:
             self._process(source, given, 0, 0, threads)
             self._tried.add(kind)
-        chunk_size = self._chunk_size or _fitting(source.chunk_size_for(fields), self.analysis)
-        return _Survey(source.entries, source.fingerprint, int(chunk_size), modified)
+        if self._chunk_size:
+            edges = [*range(0, source.entries, self._chunk_size), source.entries]
+        else:
+            most = _fitting(source.chunk_size_for(fields), self.analysis)
+            edges = source.chunk_edges(fields, most)
+        return _Survey(source.entries, source.fingerprint, edges, modified)
 
     def _fields(self, source: Source, given: Input) -> list[str]:
         fields = fields_to_read(self.analysis, source, given.sample)
@@ -141,13 +146,12 @@ class AnalysisJob(Job):
     def _divide(self, file: int, survey: _Survey | Failure) -> list[Unit]:
         if isinstance(survey, Failure):
             return [Unit({"file": file, "bad": survey.message}, 0)]
-        sample, step = self.inputs[file].sample, survey.chunk_size
+        sample = self.inputs[file].sample
         # The key leaves out the file's name and place, so that work outlives a changed list.
         content = [survey.fingerprint, survey.modified, sample, self.analysis.is_normalised(sample)]
         common = {"file": file, "fingerprint": survey.fingerprint, "entries": survey.entries}
         units = []
-        for start in range(0, max(survey.entries, 1), step):
-            stop = min(start + step, survey.entries)
+        for start, stop in pairwise(survey.edges):
             task = common | {"start": start, "stop": stop}
             units.append(Unit(task, stop - start, [*content, start, stop]))
         return units

@@ -1,9 +1,11 @@
 """An open input file, and `jetsmith.read` on top of it."""
 
+import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
@@ -85,13 +87,21 @@ class Source:
     def chunk_size_for(self, fields: Iterable[str] | None) -> int:
         """A good number of entries to read these fields of at a time."""
         wanted = self._request(fields).collections
-        nothing = Chunk(self.table, 0, 0)  # reading it tells which columns the fields come from
         with self.naming_the_file():
-            for name in (name for name in wanted if "." not in name):
-                self._collection(name, nothing, wanted)
-            entry_bytes = max(1, self.table.entry_bytes(nothing.names_read))
+            entry_bytes = max(1, self.table.entry_bytes(self._columns_of(wanted)))
         most = self.reader.chunk_size if _BULKY & wanted.keys() else _ENTRIES_WITHOUT_PARTICLES
         return max(1, min(most, _CHUNK_BYTES // entry_bytes))
+
+    def chunk_edges(self, fields: Iterable[str] | None, most: int) -> list[int]:
+        """Where to cut the file into chunks of at most `most` entries, for separate processes.
+
+        The cuts follow the compressed blocks, since each chunk that touches one reads it whole.
+        """
+        with self.naming_the_file():
+            names = self._columns_of(self._request(fields).collections)
+            edges = [set(self.table.block_edges(name)) for name in names]
+        shared = set.intersection(*edges) if edges else set()
+        return _group(sorted({edge for edge in shared if edge < self.entries}), self.entries, most)
 
     def check(self, fields: Iterable[str] | None = None) -> None:
         """Raise ValueError if `read` cannot give these fields."""
@@ -105,6 +115,12 @@ class Source:
         with self.naming_the_file():
             events = self._events(Chunk(self.table, start, stop), request)
         return ak.Array(to_layout(Records(events)), behavior=VECTOR_BEHAVIOR)
+
+    def _columns_of(self, wanted: Fields) -> list[str]:
+        nothing = Chunk(self.table, 0, 0)  # reading it tells which columns the fields come from
+        for name in (name for name in wanted if "." not in name):
+            self._collection(name, nothing, wanted)
+        return nothing.names_read
 
     def _events(self, chunk: Chunk, request: Request) -> dict[str, Any]:
         events = self._header(chunk)
@@ -200,6 +216,21 @@ class Source:
             if str(error).startswith(self.path):
                 raise
             raise Unsuitable(f"{self.path}: {error}") from error
+
+
+def _group(starts: Sequence[int], end: int, most: int) -> list[int]:
+    """The edges of stretches that each hold whole blocks, or an equal part of a large one.
+
+    >>> _group([0, 40, 80, 120, 370], 400, most=100)
+    [0, 80, 120, 203, 286, 370, 400]
+    """
+    edges = [0]
+    for start, stop in pairwise([0, *starts, end]):
+        if stop - edges[-1] > most and start > edges[-1]:
+            edges.append(start)
+        if (parts := math.ceil((stop - start) / most)) > 1:
+            edges += [start + (stop - start) * part // parts for part in range(1, parts + 1)]
+    return edges if edges[-1] == end else [*edges, end]
 
 
 def open_source(

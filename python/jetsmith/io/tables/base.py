@@ -47,6 +47,10 @@ class Table(ABC):
         sample = Chunk(self, 0, min(self.entries, _SAMPLE_ENTRIES))
         return sum(size_in_bytes(sample[name]) for name in names) // max(1, len(sample))
 
+    def block_edges(self, name: str) -> Sequence[int]:
+        """The entries at which a column's compressed blocks start, and its end."""
+        return [0, self.entries]
+
     def samples(self, size: int = 100, limit: int = 100_000) -> Iterator["Chunk"]:
         """The first entries in growing chunks, for questions that only the content can answer."""
         start = 0

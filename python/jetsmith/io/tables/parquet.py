@@ -55,6 +55,9 @@ class ParquetTable(Table):
             blocks = self._blocks.setdefault(name, Blocks(self._edges, partial(self._groups, name)))
         return {name: blocks.read(start, stop)}
 
+    def block_edges(self, name: str) -> Sequence[int]:
+        return self._edges
+
     def close(self) -> None:
         self._blocks.clear()
 

@@ -132,6 +132,9 @@ class TreeTable(_RootTable):
         # Baskets that were never flushed are not counted there, but can be sampled at no cost.
         return total // self.entries if total and self.entries else super().entry_bytes(names)
 
+    def block_edges(self, name: str) -> Sequence[int]:
+        return [int(edge) for edge in self._leaves[name].entry_offsets]
+
     def _open_blocks(self, leaf: Any) -> Blocks:
         return baskets.open_blocks(leaf, self._fetch)
 
@@ -162,9 +165,12 @@ class NTupleTable(_RootTable):
             depth += field.record.struct_role == uproot.const.RNTupleFieldRole.COLLECTION
         return depth
 
-    def _open_blocks(self, leaf: Any) -> Blocks:
+    def block_edges(self, name: str) -> Sequence[int]:
         sizes = (cluster.num_entries for cluster in self._tree.cluster_summaries)
-        edges = list(accumulate(sizes, initial=0))
+        return list(accumulate(sizes, initial=0))
+
+    def _open_blocks(self, leaf: Any) -> Blocks:
+        edges = self.block_edges(leaf.name)
 
         def decode(clusters: Sequence[int]) -> list[Column]:
             return [from_layout(leaf.array(edges[at], edges[at + 1]).layout) for at in clusters]
