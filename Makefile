@@ -8,7 +8,7 @@ COMPILE = $(BIN)/pip install --quiet --no-build-isolation -Cinstall.strip=false
 INSTALL = $(COMPILE) -Cbuild-dir=build/python -Ccmake.define.JETSMITH_REFERENCE=ON \
 	-Ccmake.define.JETSMITH_WERROR=$(if $(CI),ON,OFF)
 
-.PHONY: build demo test lint format bench cpp sanitize
+.PHONY: build demo test lint format bench cpp sanitize races
 
 $(VENV)/.tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -54,13 +54,25 @@ cpp: $(VENV)/.tools
 	cmake --build build/cpp/example
 	build/cpp/example/two_prongs
 
-# The tests of the C++ core under ASan and UBSan. `python -S` keeps the editable install out.
-SANITIZED = $(abspath build/sanitize/site)
+# Builds under sanitizers, each into a folder of its own and only for what this processor can run.
+# `python -S` keeps the editable install out, and the sanitizer must load before any other library.
 PACKAGES = $(wildcard $(abspath $(VENV))/lib/python*/site-packages)
+WIDEST = $$($(BIN)/python -c 'from jetsmith import _core; print(_core.instruction_sets()[-1])')
+SANITIZED_BUILD = $(COMPILE) --no-deps --upgrade --target build/$@/site -Cbuild-dir=build/$@ \
+	-Ccmake.define.JETSMITH_SANITIZE=$(1) -Ccmake.define.JETSMITH_WIDEST=$(2) . \
+	&& ln -sfn $(PACKAGES)/fastjet build/$@/site/fastjet
+SANITIZED_TESTS = LD_PRELOAD="$$($(CXX) -print-file-name=$(1)) $$($(CXX) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1 \
+	TSAN_OPTIONS=halt_on_error=1 PYTHONPATH=$(abspath build/$@/site):$(PACKAGES) \
+	$(BIN)/python -S -m pytest --capture=sys $(PYTEST_ARGS)
+
+COMMA = ,
+EXAMPLES ?= 1000
+SANITIZED ?= tests/fuzz tests/jets tests/emd tests/sim
 sanitize: $(VENV)/.ready
-	$(COMPILE) -Cbuild-dir=build/sanitize -Ccmake.define.JETSMITH_SANITIZE=address,undefined \
-		--no-deps --upgrade --target $(SANITIZED) .
-	ln -sfn $(PACKAGES)/fastjet $(SANITIZED)/fastjet
-	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(SANITIZED):$(PACKAGES) \
-		$(BIN)/python -S -m pytest --capture=sys tests/jets tests/emd tests/sim $(PYTEST_ARGS)
+	$(call SANITIZED_BUILD,address$(COMMA)undefined$(COMMA)float-cast-overflow,$(WIDEST))
+	JETSMITH_FUZZ=$(EXAMPLES) $(call SANITIZED_TESTS,libasan.so) $(SANITIZED)
+
+races: $(VENV)/.ready
+	$(call SANITIZED_BUILD,thread,baseline)
+	OPENBLAS_NUM_THREADS=1 $(call SANITIZED_TESTS,libtsan.so) tests/fuzz/test_threads.py

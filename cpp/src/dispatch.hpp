@@ -3,7 +3,7 @@
 
 #include <jetsmith/execution.hpp>
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(JETSMITH_WITHOUT_AVX2)
 
 /// Declares a kernel function in the namespace of each instruction set.
 #define JETSMITH_KERNEL(...) \
@@ -18,10 +18,15 @@
   }
 
 /// The copy of the kernel function `name` that `execution` asks for.
+#if defined(JETSMITH_WITHOUT_AVX512)
+#define JETSMITH_DISPATCH(execution, name) \
+  ((execution).instruction_set == InstructionSet::baseline ? baseline::name : avx2::name)
+#else
 #define JETSMITH_DISPATCH(execution, name)                              \
   ((execution).instruction_set == InstructionSet::avx512 ? avx512::name \
    : (execution).instruction_set == InstructionSet::avx2 ? avx2::name   \
                                                          : baseline::name)
+#endif
 
 #else
 
