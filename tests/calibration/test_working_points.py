@@ -101,7 +101,7 @@ def test_other_files_are_refused_by_name(cuts, tmp_path):
     faults = {
         good[:200]: "cannot be read as JSON",
         "[1]": "holds no cuts written by jetsmith",
-        good.replace('format_version\\": 1', 'format_version\\": 2'): "needs a newer jetsmith",
+        good.replace('format_version\\": 1', 'format_version\\": 2'): "version 2.*upgrade",
         good.replace('"name": "score_min"', '"name": "other"'): "is damaged",
     }
     for text, message in faults.items():

@@ -48,7 +48,7 @@ def test_missing_repeated_and_damaged_shards_are_refused(tmp_path):
         (whole[:-1], "cut short"),
         (whole[:500] + bytes(8) + whole[508:], "damaged"),
         (b"root", "not a jetsmith shard"),
-        (whole.replace(b"format 1", b"format 2"), "newer jetsmith"),
+        (whole.replace(b"format 1", b"format 2"), "version 2.*upgrade"),
     ]:
         shards[1].write_bytes(damaged)
         with pytest.raises(ValueError, match=message):

@@ -9,7 +9,8 @@ import pyhepmc
 import pytest
 
 import jetsmith as js
-from jetsmith.io import BadFile, open_source
+from jetsmith.io import BadFile, InputSettings, open_source
+from jetsmith.io.inspection import inspect
 from jetsmith.io.tables import hepmc
 from jetsmith.jets.definition import read_info
 
@@ -51,7 +52,7 @@ def read(path, data=None, **options):
     [("sk_example_HS.hepmc.zst", 25), ("last_event_issue.hepmc", 1), ("pythia6.dat", 1)],
 )
 def test_public_files_agree_with_pyhepmc(public_data, name, entries):
-    events = read(public_data / name, chunk_size=7)
+    events = read(public_data / name, chunk_size=7, allow_unclosed=name.startswith("sk_"))
     assert len(events) == entries
     with pyhepmc.open(public_data / name) as file:
         others = list(file)
@@ -66,7 +67,11 @@ def test_public_files_agree_with_pyhepmc(public_data, name, entries):
 
 @pytest.mark.parametrize("name", ["sk_example_HS.hepmc.zst", "last_event_issue.hepmc"])
 def test_mothers_and_vertices_agree_with_pyhepmc(public_data, name):
-    with open_source(public_data / name) as source, pyhepmc.open(public_data / name) as file:
+    path = public_data / name
+    with (
+        open_source(path, InputSettings(allow_unclosed=True)) as source,
+        pyhepmc.open(path) as file,
+    ):
         truth, other = source.read(0, 1, ["truth"]).truth[0].to_list(), file.read()
     final = {(p["px"], p["py"]): p for p in truth if p["status"] == 1}
     for theirs in (particle for particle in other.particles if particle.status == 1):
@@ -106,12 +111,12 @@ def test_a_vertex_without_a_position_is_where_its_mother_was_made(tmp_path):
         lambda text: zstd.compress(text.encode()),
         lambda text: "\n" + text,
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-        lambda text: text.removesuffix("HepMC::Asciiv3-END_EVENT_LISTING\n"),
+        lambda text: text.removesuffix("\n"),
         lambda text: text.replace(
             "E 3 ", listing(0).partition("W a b\n")[2] + listing(0)[:58] + "\nE 3 "
         ),
     ],
-    ids=["gzip", "zstd", "blank line", "Windows", "no last line", "joined with cat"],
+    ids=["gzip", "zstd", "blank line", "Windows", "no last line break", "joined with cat"],
 )
 def test_however_it_is_saved_the_events_are_the_same(tmp_path, monkeypatch, save):
     expected = read(tmp_path / "plain", listing())
@@ -121,6 +126,17 @@ def test_however_it_is_saved_the_events_are_the_same(tmp_path, monkeypatch, save
         tmp_path / ("events.txt" if "HepMC" in str(data[:20]) else "events"), data, chunk_size=2
     )
     assert events[["weight", "truth"]].to_list() == expected[["weight", "truth"]].to_list()
+
+
+@pytest.mark.parametrize("block", [97, 101, 1 << 22])
+def test_a_file_that_was_cut_between_events_is_refused(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(hepmc, "_BLOCK_BYTES", block)
+    cut = listing().partition("E 3 ")[0]
+    for text, events in [(cut, 3), (cut + listing(), 8), (listing() + cut, 8)]:
+        with pytest.raises(BadFile, match=f"truncated. If its {events} events are all, set allow_"):
+            read(tmp_path / "cut", text)
+        assert len(read(tmp_path / "cut", allow_unclosed=True)) == events
+    assert re.search(r"cut off.*allow_unclosed = true", inspect(str(tmp_path / "cut")), re.S)
 
 
 @pytest.mark.parametrize("version", ["hepmc2", "hepmc3"])

@@ -22,7 +22,7 @@ from jetsmith.jets.selection import Selection
 from jetsmith.sim import Detector, strange
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
-from jetsmith.support.text_files import parse_toml, read_text
+from jetsmith.support.text_files import parse_toml, read_text, without_version
 from jetsmith.tagging import Tagger
 
 AnalysisLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -36,7 +36,8 @@ _SHIPPED = Path(__file__).parent / "analyses"
 def load_analysis(given: AnalysisLike) -> "Analysis":
     """Take a TOML file, the name of a shipped analysis, or the same tables as a dictionary."""
     if isinstance(given, Mapping):
-        return Analysis(given, json.dumps(given, default=str), Path(), "the analysis")
+        tables = without_version(given, "the analysis")
+        return Analysis(tables, json.dumps(given, default=str), Path(), "the analysis")
     path = _find(given)
     with path.open("rb") as file:
         if file.read(5).startswith((b"root\0", b"PAR1", b"\x89HDF", b"HepMC")):

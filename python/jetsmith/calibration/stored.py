@@ -12,6 +12,7 @@ import numpy as np
 
 from jetsmith.calibration.samples import Floats
 from jetsmith.execute import whole_file
+from jetsmith.support.formats import check_version
 from jetsmith.support.text_files import MAX_BYTES
 
 FORMAT_VERSION = 1
@@ -36,8 +37,7 @@ class Stored:
             raise ValueError(f"{source} holds no {self.KIND} written by jetsmith") from None
         if kind != self.KIND:
             raise ValueError(f"{source} holds {kind}, not {self.KIND}")
-        if version != FORMAT_VERSION:
-            raise ValueError(f"{source} has format version {version}; it needs a newer jetsmith")
+        check_version(version, FORMAT_VERSION, source)
         try:
             self._corrections = dict(CorrectionSet.from_string(json.dumps(self._document)))
             self._understand(about)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from jetsmith.emd.counts import PairCounts
+from jetsmith.support.formats import check_version
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "jetsmith_emd_format"
@@ -45,8 +46,7 @@ def load(path: str | os.PathLike[str]) -> dict[str, Any]:
         version = int(results.pop(_VERSION_KEY))
     except (KeyError, ValueError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is not a complete output of jetsmith emd") from error
-    if version != FORMAT_VERSION:
-        raise ValueError(f"{path} has format {version}; this jetsmith reads {FORMAT_VERSION}")
+    check_version(version, FORMAT_VERSION, path)
     results["provenance"] = json.loads(results["provenance"].item())
     if "sums" in results:
         stored = {field.name: results.pop(field.name) for field in fields(PairCounts)}

@@ -5,6 +5,7 @@ waits for the disk, and a million units are still one file.
 """
 
 import os
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -12,8 +13,11 @@ from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
+from jetsmith.support.formats import check_version
+
+FORMAT_VERSION = 1
 _FAMILY = b"jetsmith units, format "
-FIRST_LINE = _FAMILY + b"1\n"
+FIRST_LINE = _FAMILY + b"%d\n" % FORMAT_VERSION
 _FIELDS = struct.Struct("<16s?QI")  # key, failed, the payload's length and checksum
 _CHECKSUM = struct.Struct("<I")  # of the fields
 _HEADER_SIZE = _FIELDS.size + _CHECKSUM.size
@@ -42,11 +46,10 @@ class Record:
 def read_records(path: Path, file: FileIO) -> Iterator[Record]:
     """The records up to the first torn one. Their payloads are not checked here."""
     descriptor = file.fileno()
-    first_line = os.pread(descriptor, len(FIRST_LINE), 0)
-    if first_line != FIRST_LINE:
-        newer = first_line.startswith(_FAMILY) and len(first_line) == len(FIRST_LINE)
-        problem = "was written by a newer jetsmith" if newer else "is not a jetsmith shard"
-        raise ValueError(f"{path} {problem}")
+    first_line = re.match(_FAMILY + rb"(\d+)\n", os.pread(descriptor, 2 * len(FIRST_LINE), 0))
+    if first_line is None:
+        raise ValueError(f"{path} is not a jetsmith shard")
+    check_version(int(first_line[1]), FORMAT_VERSION, path)
     position, size = len(FIRST_LINE), os.fstat(descriptor).st_size
     while position + _HEADER_SIZE <= size:
         header = os.pread(descriptor, _HEADER_SIZE, position)

@@ -6,6 +6,7 @@ from typing import Any
 
 from jetsmith.io.errors import Unsuitable, blaming
 from jetsmith.io.tables import Table
+from jetsmith.support.formats import check_version
 
 FORMAT_VERSION = 1
 
@@ -24,13 +25,16 @@ class Description:
 
 def read_description(table: Table) -> Description | None:
     """Return None for a file that jetsmith did not write."""
-    if table.description is None:
+    return parse_description(table.description, table.path)
+
+
+def parse_description(text: str | bytes | None, path: str) -> Description | None:
+    if text is None:
         return None
-    with blaming(table.path):
-        stored = json.loads(table.description)
-        if stored["format_version"] > FORMAT_VERSION:
-            raise Unsuitable(
-                f"{table.path} has format version {stored['format_version']}, but this jetsmith "
-                f"reads only up to version {FORMAT_VERSION}; upgrade jetsmith"
-            )
+    with blaming(path):
+        stored = json.loads(text)
+        try:
+            check_version(stored["format_version"], FORMAT_VERSION, path)
+        except ValueError as error:  # the file is sound, so no job may skip it as broken
+            raise Unsuitable(str(error)) from None
         return Description(stored["kind"], stored["provenance"], stored["fields"])

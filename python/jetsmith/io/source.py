@@ -14,7 +14,7 @@ import numpy as np
 
 from jetsmith.io.columns import Jagged, Records, to_layout
 from jetsmith.io.description import read_description
-from jetsmith.io.errors import Unsuitable
+from jetsmith.io.errors import BadFile, Unsuitable
 from jetsmith.io.finishing import Finisher
 from jetsmith.io.identity import event_ids
 from jetsmith.io.kinematics import doubles
@@ -47,6 +47,12 @@ class Source:
 
     def __init__(self, table: Table, settings: InputSettings, stored: str | bool | None) -> None:
         self.path, self.entries, self.fingerprint = table.path, table.entries, table.fingerprint
+        if table.is_unclosed and not settings.allow_unclosed:
+            raise BadFile(
+                table.path,
+                "a closing line END_EVENT_LISTING is missing, so the file may be truncated. "
+                f"If its {table.entries:,} events are all, set allow_unclosed = true under [input]",
+            )
         self.table = table
         self._settings = settings
         self._prefers_jets = bool(stored)

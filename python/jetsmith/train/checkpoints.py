@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.execute.identity import differences
+from jetsmith.support.formats import check_version
 
 FORMAT_VERSION = 1
 
@@ -76,6 +77,7 @@ class Checkpoint:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = dict(stored)
         header = json.loads(str(arrays.pop("header")))
+        check_version(header["recipe"]["format_version"], FORMAT_VERSION, "it")
         if changed := differences(header["recipe"], self._recipe):
             raise ValueError(f"that training had other values for {', '.join(changed)}")
         groups: dict[str, Arrays] = {}

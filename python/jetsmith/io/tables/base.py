@@ -25,6 +25,7 @@ class Table(ABC):
     fingerprint: str
     names: Collection[str]
     description: str | None = None
+    is_unclosed = False  # it lacks the mark that ends its format, so entries may be missing
 
     @abstractmethod
     def read(self, name: str, start: int, stop: int) -> Mapping[str, Any]:

@@ -21,11 +21,17 @@ from jetsmith.support.extras import require
 
 _BLOCK_BYTES = 1 << 22
 _EVENT_START = re.compile(rb"\nE ")
+_OPENING, _CLOSING = b"-START_EVENT_LISTING", b"-END_EVENT_LISTING"
 _VERSIONS = {b"HepMC::IO_GenEvent-START": 2, b"HepMC::Asciiv3-START": 3}
 
 
 def open_table(path: str, tree: str | None) -> Table:
     return HepMCTable(path)
+
+
+def _left_open(text: bytes) -> int:
+    """Files that were joined with `cat` hold several listings, and any may have been cut."""
+    return text.count(_OPENING) - text.count(_CLOSING)
 
 
 class HepMCTable(Table):
@@ -82,6 +88,7 @@ class HepMCTable(Table):
         starts: list[int] = []
         size, checksum, overlap = 0, 0, b""
         last_event: list[bytes] = []
+        left_open, tail = 0, b""
         while block:
             found = [
                 size - len(overlap) + m.start() for m in _EVENT_START.finditer(overlap + block)
@@ -91,14 +98,17 @@ class HepMCTable(Table):
                 last_event = [(overlap + block)[found[-1] - size + len(overlap) :]]
             else:
                 last_event.append(block)
+            left_open += _left_open(tail + block) - _left_open(tail)
+            tail = block[-len(_OPENING) :]
             size, checksum, overlap = size + len(block), zlib.crc32(block, checksum), block[-2:]
             block = text.read(_BLOCK_BYTES)
-        self._check_end(b"".join(last_event), version, len(starts))
+        ending = b"".join(last_event)
+        self._check_end(ending, version, len(starts))
+        self.is_unclosed = left_open > 0 or _CLOSING not in ending
         return [*starts, size], version, fingerprint_of(head[: 1 << 16], size, checksum)
 
     def _check_end(self, text: bytes, version: int, entries: int) -> None:
-        # Writers that are never closed leave the last line out, so a whole event will do too.
-        if b"END_EVENT_LISTING" not in text and not (entries and text.endswith(b"\n")):
+        if _CLOSING not in text and not (entries and text.endswith(b"\n")):
             raise BadFile(self.path, "the file is truncated")
         if entries:
             self._parse(text, version, entries - 1)

@@ -15,6 +15,7 @@ from pydantic import Field, model_validator
 
 from jetsmith.execute import Progress
 from jetsmith.io import event_ids, expand_inputs
+from jetsmith.io.description import read_description
 from jetsmith.io.paths import from_folder
 from jetsmith.io.tables import Chunk, open_table
 from jetsmith.jets.selection import match
@@ -177,6 +178,7 @@ def _rows(level: LevelTable, training: TrainSettings) -> Rows:
     parts = []
     for path in expand_inputs(level.files):
         with closing(open_table(path, training.input.tree)) as table:
+            read_description(table)  # refuses a newer format
             for start in range(0, table.entries, _ROWS_AT_ONCE):
                 chunk = Chunk(table, start, min(start + _ROWS_AT_ONCE, table.entries))
                 try:

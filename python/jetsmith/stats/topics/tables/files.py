@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from jetsmith.io.description import parse_description
 from jetsmith.io.errors import Unsuitable, blaming
 from jetsmith.io.sinks import HISTOGRAMS_KEY
+from jetsmith.io.tables.base import DESCRIPTION_KEY
 from jetsmith.stats.topics.histograms import Histogram
 from jetsmith.stats.topics.tables import delimited, hepdata
 from jetsmith.stats.topics.tables.entries import Table
@@ -99,6 +101,7 @@ def _from_parquet(path: str, name: str) -> Histogram:
     """One that `jetsmith run` stored, with its flow bins."""
     with blaming(path):
         metadata = require("pyarrow.parquet", extra="parquet").read_metadata(path).metadata or {}
+    parse_description(metadata.get(DESCRIPTION_KEY.encode()), path)  # refuses a newer format
     with _naming(path):
         stored = json.loads(metadata.get(HISTOGRAMS_KEY.encode(), "{}"))
         found = stored[check_name("histogram", name, [*stored])]
