@@ -48,16 +48,6 @@ def test_a_row_agrees_only_within_the_tolerance(auc, agrees):
     assert summary.beside_paper("z", "truth_cut1", curve)["agrees"] is agrees
 
 
-def test_the_error_of_a_gain_is_its_spread_among_toys():
-    def gain(seed):
-        better, noise = gaussian_scores(0.6, seed, 1000), gaussian_scores(0, 100 + seed, 1000)
-        return summary.auc_gain(better, {name: better[name] + noise[name] for name in better})
-
-    values, errors = np.array([gain(seed) for seed in range(25)]).T
-    assert values.mean() == pytest.approx(norm.cdf(0.6 / 2**0.5) - norm.cdf(0.6 / 2), abs=0.006)
-    assert errors.mean() == pytest.approx(values.std(ddof=1), rel=0.4)
-
-
 def test_the_w_decay_measurement_follows_its_closed_form():
     found = summary.applications(gaussian_scores(1.0))
     strange = found["at_efficiency"]

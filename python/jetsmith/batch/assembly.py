@@ -13,9 +13,10 @@ from jetsmith.batch.ledger import Ledger
 from jetsmith.batch.samples import Input
 from jetsmith.batch.substructure import image_shape
 from jetsmith.batch.summary import Summary
-from jetsmith.batch.table import Columns, pieces_to_write, placeholder
+from jetsmith.batch.table import pieces_to_write, placeholder
 from jetsmith.execute import Result, Results
 from jetsmith.io import TableWriter
+from jetsmith.support.arrays import Columns
 
 _PACKAGES = ("jetsmith", "fastjet", "awkward", "numpy", "uproot", "onnxruntime", "correctionlib")
 _FEWEST_COLUMNS = {"entry": "i8", "jet_index": "i4", "weight": "f8"} | dict.fromkeys(MOMENTUM, "f8")

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from jetsmith.batch.histograms import Lookup
-from jetsmith.batch.table import Columns, number_columns
+from jetsmith.batch.table import number_columns
 from jetsmith.calibration import Cuts, MassCalibration, ScaleFactors, sum_tracks
 from jetsmith.calibration.masses import OUTPUTS, TRACK_COLUMNS
 from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.scale_factors import NOMINAL
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.ghosts import ghost_associate
+from jetsmith.support.arrays import Columns
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import OneOrSeveral, Settings

@@ -19,20 +19,15 @@ from jetsmith.batch.fields import detector_outputs
 from jetsmith.batch.rows import Rows
 from jetsmith.batch.settings import ObjectsTable, SoftDropTable
 from jetsmith.batch.substructure import bulky_columns, observable_columns, threads_that_fit
-from jetsmith.batch.table import (
-    Columns,
-    as_numbers,
-    check_written_names,
-    copied_columns,
-    number_columns,
-)
+from jetsmith.batch.table import as_numbers, check_written_names, copied_columns, number_columns
 from jetsmith.io.kinematics import POLAR
 from jetsmith.jets.definition import read_info
 from jetsmith.jets.records import with_info
 from jetsmith.jets.selection import match, remove_overlap
 from jetsmith.sim import strange
 from jetsmith.sim.labels import label_jets
-from jetsmith.support.expressions import delta_phi
+from jetsmith.support.angles import delta_r
+from jetsmith.support.arrays import Columns
 
 
 class AnalysedChunk:
@@ -286,7 +281,4 @@ def _partners(rows: Rows, others: ak.Array, table: ObjectsTable) -> Columns:
     for name in (*POLAR, *table.fields):
         found[name] = np.full(len(rows), np.nan)
         found[name][matched] = as_numbers(field_of(partners, name), name)
-    delta_r = np.hypot(
-        found["eta"] - rows.columns["eta"], delta_phi(found["phi"], rows.columns["phi"])
-    )
-    return {"matched": matched, "delta_r": delta_r} | found
+    return {"matched": matched, "delta_r": delta_r(found, rows.columns)} | found

@@ -14,8 +14,9 @@ from jetsmith.batch.calibrations import Derived
 from jetsmith.batch.corrections import NOMINAL, Scales
 from jetsmith.batch.events import Events
 from jetsmith.batch.histograms import Lookup
-from jetsmith.batch.table import Columns, number_columns
+from jetsmith.batch.table import number_columns
 from jetsmith.jets.nesting import make_lists, make_records, open_lists
+from jetsmith.support.arrays import Columns, take_rows
 
 _SCALED = ("pt", "mass")
 
@@ -107,7 +108,7 @@ class Rows:
             self,
             jets=self.jets[order],
             event=self.event[order],
-            columns={name: values[order] for name, values in self.columns.items()},
-            scales={name: values[order] for name, values in self.scales.items()},
-            selected={name: values[order] for name, values in self.selected.items()},
+            columns=take_rows(self.columns, order),
+            scales=take_rows(self.scales, order),
+            selected=take_rows(self.selected, order),
         )

@@ -7,18 +7,13 @@ import awkward as ak
 import numpy as np
 
 from jetsmith.batch.settings import USUAL_PARTICLE_FIELDS, Substructure
-from jetsmith.batch.table import (
-    IMAGE_BYTES_AT_ONCE,
-    Columns,
-    copied_columns,
-    list_columns,
-    number_columns,
-)
+from jetsmith.batch.table import IMAGE_BYTES_AT_ONCE, copied_columns, list_columns, number_columns
 from jetsmith.io.kinematics import POLAR, in_polar
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.lists import flatten
 from jetsmith.jets.lund import lund_plane
 from jetsmith.jets.observables import observe
+from jetsmith.support.arrays import Columns
 
 _SCRATCH_BYTES = 50_000_000  # for one unit of work
 

@@ -16,9 +16,8 @@ from awkward.contents import NumpyArray
 from numpy.typing import NDArray
 
 from jetsmith.jets.nesting import make_lists, make_records
+from jetsmith.support.arrays import Columns
 from jetsmith.support.names import check_name
-
-Columns = dict[str, NDArray[Any]]
 
 IMAGE_BYTES_AT_ONCE = 8_000_000
 

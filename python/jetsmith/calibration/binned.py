@@ -1,5 +1,6 @@
 """Efficiencies and responses in bins of one variable."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
@@ -13,8 +14,10 @@ from jetsmith.calibration.binning import (
     each_bin,
     thresholds,
 )
-from jetsmith.calibration.samples import Flags, Floats, Formula, Sample
+from jetsmith.calibration.samples import Formula, Sample
 from jetsmith.stats import Estimate, effective_size
+from jetsmith.support.arrays import Flags, Floats
+from jetsmith.support.json_values import plain_values
 from jetsmith.support.tables import aligned_rows
 
 ONE_SIGMA = (0.158655, 0.5, 0.841345)  # the shares above +1σ, the median and −1σ
@@ -34,6 +37,13 @@ class Binned:
     def __getitem__(self, place: int) -> Estimate:
         return Estimate(float(self.values[place]), float(self.errors[place]))
 
+    def __iter__(self) -> Iterator[Estimate]:
+        return map(Estimate, self.values.tolist(), self.errors.tolist())
+
+    def as_json(self) -> dict[str, Any]:
+        """The `edges`, and the `bins`' values and errors; NaN and infinity become None."""
+        return dict(plain_values({"edges": self.edges, "bins": list(self)}))
+
     @property
     def labels(self) -> list[str]:
         return [f"{low:.5g} to {high:.5g}" for low, high in pairwise(self.edges)]
@@ -45,7 +55,7 @@ class Binned:
             return type(self)(self.edges, values, self.errors * values**2)
 
     def __str__(self) -> str:
-        rows = [[label, str(self[i])] for i, label in enumerate(self.labels)]
+        rows = list(zip(self.labels, map(str, self), strict=True))
         return "\n".join(aligned_rows(rows))
 
 

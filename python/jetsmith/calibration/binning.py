@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.calibration.samples import Floats
+from jetsmith.support.arrays import Floats
 
 MAX_BINS = 1000
 

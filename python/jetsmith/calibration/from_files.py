@@ -71,7 +71,7 @@ class FoundCuts:
         for name, kept in self.efficiencies.items():
             shown = kept if name == "signal" else kept.inverse()
             title = "signal efficiency" if name == "signal" else "background rejection"
-            columns[title] = [str(shown[i]) for i in range(len(shown))]
+            columns[title] = list(map(str, shown))
         lines = aligned_rows([list(columns), *zip(*columns.values(), strict=True)])
         if self.sculpting is not None:
             lines.append(f"Sculpting from 50 to 300 GeV: {self.sculpting}")

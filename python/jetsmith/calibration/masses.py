@@ -8,11 +8,12 @@ import numpy as np
 
 from jetsmith.calibration.binned import ONE_SIGMA
 from jetsmith.calibration.binning import pt_edges
-from jetsmith.calibration.samples import Floats, Sample
+from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.stored import Node, Stored
 from jetsmith.calibration.surfaces import Axis, Surface, evened, fit_surface, spread_knots
 from jetsmith.jets.clustering import jets_from_constituents
 from jetsmith.stats import effective_size
+from jetsmith.support.arrays import Floats
 
 OUTPUTS = ("pt", "mass", "calo_mass", "ta_mass")
 TRACK_COLUMNS = ("track_pt", "track_mass")

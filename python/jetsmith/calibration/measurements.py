@@ -9,9 +9,10 @@ import numpy as np
 
 from jetsmith.calibration.binned import Binned, share_passing
 from jetsmith.calibration.binning import bin_numbers, check_edges
-from jetsmith.calibration.samples import Flags, Floats, Formula, Sample, formula
+from jetsmith.calibration.samples import Formula, Sample, formula
 from jetsmith.calibration.scale_factors import RESERVED, ScaleFactors
 from jetsmith.calibration.template_fit import SIGNAL, FitError, TemplateFit, fit_efficiency
+from jetsmith.support.arrays import Flags, Floats
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.tables import aligned_rows

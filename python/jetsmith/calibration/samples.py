@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from jetsmith.io.paths import Inputs
 from jetsmith.jets.nesting import Nesting, unnest
 from jetsmith.stats.jet_rows import read_jet_rows
+from jetsmith.support.arrays import Flags, Floats
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import as_list
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 Formula = str | Expression
 
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from jetsmith.calibration.binned import Binned
-from jetsmith.calibration.samples import Flags, Floats, Sample
+from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.stored import Node, Stored
+from jetsmith.support.arrays import Flags, Floats
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import polynomial
 
-from jetsmith.calibration.samples import Floats
 from jetsmith.calibration.stored import Node, formula_of
+from jetsmith.support.arrays import Floats
 
 DEGREE = 4
 _HELD = "min(max(x,[0]),[1])"

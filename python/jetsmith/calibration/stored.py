@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from jetsmith.calibration.samples import Floats
 from jetsmith.execute import whole_file
+from jetsmith.support.arrays import Floats
 from jetsmith.support.formats import check_version
 from jetsmith.support.text_files import MAX_BYTES
 

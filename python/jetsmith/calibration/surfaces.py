@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.calibration.binning import groups, thresholds
-from jetsmith.calibration.samples import Floats
 from jetsmith.calibration.stored import Node
 from jetsmith.stats import effective_size
+from jetsmith.support.arrays import Floats
 
 Link = Literal["identity", "exp", "logistic"]
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from jetsmith.calibration.binning import merged
-from jetsmith.calibration.samples import Floats
 from jetsmith.stats import Estimate
+from jetsmith.support.arrays import Floats
 
 SIGNAL = "signal"
 _SIMULATED_PER_BIN = 10  # emptier bins are merged with their neighbours

@@ -9,10 +9,11 @@ import numpy as np
 from jetsmith.calibration.binned import share_passing
 from jetsmith.calibration.binning import check_edges, check_share, pt_edges
 from jetsmith.calibration.cuts import Bound, Cuts
-from jetsmith.calibration.samples import Flags, Floats, Formula, Sample, formula, formulas
+from jetsmith.calibration.samples import Formula, Sample, formula, formulas
 from jetsmith.calibration.stored import Node
 from jetsmith.calibration.surfaces import Axis, evened, fit_surface, spread_knots
 from jetsmith.stats import effective_size
+from jetsmith.support.arrays import Flags, Floats
 from jetsmith.support.expressions import Expression
 
 _PRECISION = 0.02  # of the efficiency between two knots, relative to the rarer outcome's share

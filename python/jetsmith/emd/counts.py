@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from jetsmith.support.arrays import Floats
 
 if TYPE_CHECKING:
     import hist
-
-Floats: TypeAlias = NDArray[np.float64]
 
 
 def sum_below(values: Floats) -> Floats:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith import _core
-from jetsmith.emd.counts import Floats, PairCounts
+from jetsmith.emd.counts import PairCounts
 from jetsmith.emd.samples import Comparison, Sample
 from jetsmith.emd.settings import EmdSettings, Options
+from jetsmith.support.arrays import Floats
 from jetsmith.support.threads import execution
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ columns mean, and a `Source` joins the two and hands out chunks.
 """
 
 from jetsmith.io.errors import BadFile
-from jetsmith.io.identity import event_ids, fingerprint_of
+from jetsmith.io.identity import event_ids, event_lots, fingerprint_of
 from jetsmith.io.paths import expand_inputs
 from jetsmith.io.settings import InputSettings
 from jetsmith.io.source import Source, open_source, read, read_provenance
@@ -18,6 +18,7 @@ __all__ = [
     "Source",
     "TableWriter",
     "event_ids",
+    "event_lots",
     "expand_inputs",
     "fingerprint_of",
     "format_of",

@@ -42,3 +42,11 @@ def event_ids(fingerprint: str, entries: ArrayLike) -> NDArray[np.uint64]:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
     return state
+
+
+def event_lots(ids: ArrayLike, key: str | None = None) -> NDArray[np.float64]:
+    """Return a random number from 0 to 1 for each event, which its id alone decides.
+
+    Each `key`, a fingerprint, gives independent numbers, and takes ids that are not random.
+    """
+    return np.asarray((np.asarray(ids) if key is None else event_ids(key, ids)) / 2.0**64)

@@ -8,6 +8,7 @@ import numpy as np
 from jetsmith import stats
 from jetsmith.emd import Flow
 from jetsmith.plots.axes import axes_or_new
+from jetsmith.support.angles import delta_phi
 from jetsmith.support.extras import require
 
 _LARGEST_MARKER = 500  # points²
@@ -30,8 +31,7 @@ def emd_flow(flow: Flow, *, labels: tuple[str, str] = ("jet A", "jet B"), ax: An
     middle = phis[pts.argmax()] if pts.any() else 0.0
     # Jets on the seam at ±π are drawn in one piece, around the hardest particle.
     first, second = (
-        np.column_stack([jet.rapidity, (jet.phi - middle + np.pi) % (2 * np.pi) - np.pi + middle])
-        for jet in jets
+        np.column_stack([jet.rapidity, middle + delta_phi(jet.phi, middle)]) for jet in jets
     )
     for jet, points, label, color in zip(jets, (first, second), labels, ("C3", "C0"), strict=True):
         sizes = 2 + _LARGEST_MARKER * jet.pt / (pts.max(initial=0) or 1)

@@ -10,8 +10,7 @@ from jetsmith.io.kinematics import polar_from_cartesian
 from jetsmith.io.truth import DECAYED, STABLE, is_hard
 from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.sim.table import Rows, Table
-
-Flags = NDArray[np.bool_]
+from jetsmith.support.arrays import Flags
 
 _BOSONS = (23, 24, 25)
 _HEAVY = (6, *_BOSONS)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from jetsmith.io.truth import DECAYED, GENERATOR, STABLE, is_hard
 from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.jets.records import momentum_records
-from jetsmith.sim.decays import Flags, group_decays, nearest_ancestor
+from jetsmith.sim.decays import group_decays, nearest_ancestor
 from jetsmith.sim.table import Rows
+from jetsmith.support.arrays import Flags
 
 Columns = dict[str, NDArray[Any]]
 Parton = tuple[float, float, float, float, int]  # pT, η, φ, mass and PDG code

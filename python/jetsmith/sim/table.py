@@ -12,6 +12,7 @@ from jetsmith.io.kinematics import CARTESIAN, POLAR
 from jetsmith.jets.coordinates import find_coordinates
 from jetsmith.jets.nesting import make_lists, make_records, open_lists, unnest
 from jetsmith.jets.records import VECTOR_BEHAVIOR
+from jetsmith.support.angles import delta_phi
 from jetsmith.support.names import check_name
 
 Rows = NDArray[np.int64]
@@ -69,9 +70,8 @@ class Table:
     def delta_r(self, rows: Rows, others: "Table", other_rows: Rows) -> NDArray[np.float64]:
         """Distances in (η, φ)."""
         delta_eta = self["eta"][rows].astype(np.float64) - others["eta"][other_rows]
-        delta_phi = self["phi"][rows].astype(np.float64) - others["phi"][other_rows]
-        delta_phi -= 2 * np.pi * np.rint(delta_phi / (2 * np.pi))
-        distances: NDArray[np.float64] = np.sqrt(delta_eta**2 + delta_phi**2)
+        turn = delta_phi(self["phi"][rows].astype(np.float64), others["phi"][other_rows])
+        distances: NDArray[np.float64] = np.sqrt(delta_eta**2 + turn**2)
         return distances
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from jetsmith.stats.comparison import Comparison, compare, effective_size
 from jetsmith.stats.curves import Roc, WorkingPoint, roc
 from jetsmith.stats.dimension import Dimension, casimir_ratios, correlation_dimension
-from jetsmith.stats.estimates import Estimate
+from jetsmith.stats.estimates import Estimate, bootstrap, mean
 from jetsmith.stats.evaluation import Evaluation, evaluate
 from jetsmith.stats.significance import (
     binned_significance,
@@ -29,6 +29,7 @@ __all__ = [
     "Unmixed",
     "WorkingPoint",
     "binned_significance",
+    "bootstrap",
     "casimir_ratios",
     "compare",
     "correlation_dimension",
@@ -36,6 +37,7 @@ __all__ = [
     "effective_size",
     "evaluate",
     "fraction_precision",
+    "mean",
     "measure_fraction",
     "roc",
     "topics",

@@ -5,9 +5,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from jetsmith.support.arrays import Floats, as_floats
 
 _TAIL = 0.005
 _MOST_BINS = 100_000
@@ -77,7 +77,7 @@ def effective_size(weights: ArrayLike) -> float:
 
 def _defined(given: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:
     """The values that count, with weights of unit sum."""
-    values = np.ma.filled(np.ma.asarray(given, dtype=np.float64), np.nan)
+    values = as_floats(given)
     weight = np.ones(values.shape) if weights is None else np.asarray(weights, dtype=np.float64)
     if values.ndim != 1 or weight.shape != values.shape:
         raise ValueError(

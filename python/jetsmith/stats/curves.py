@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import awkward as ak
 import numpy as np
-from numpy.typing import NDArray
 
-from jetsmith.stats.estimates import Estimate, spread
-from jetsmith.stats.jet_rows import from_outside
+from jetsmith.stats.estimates import Estimate, bootstrap, mean, spread
+from jetsmith.stats.flat import flat_pair, flat_sample
 from jetsmith.stats.significance import binned_significance, cut_significance, measure_fraction
-
-Floats = NDArray[np.float64]
+from jetsmith.support.arrays import Flags, Floats
 
 # The curve's slope is taken over this many standard deviations of the efficiency, to each side.
 _SLOPE_WINDOW = 3
@@ -39,17 +36,11 @@ class Roc:
         (1, 1) if some scores are NaN.
     """
 
-    def __init__(
-        self, scores: Floats, is_signal: NDArray[np.bool_], weights: Floats, events: Any
-    ) -> None:
+    def __init__(self, scores: Floats, is_signal: Flags, weights: Floats, events: Any) -> None:
         distinct, ranks = np.unique(-scores, return_inverse=True)  # NaN comes last, and once
         self._points = ranks + 1  # the first point of the curve at which each jet passes
-        self._is_signal = is_signal
-        self._events = None if events is None else np.unique(events, return_inverse=True)[1]
-        sums = [
-            np.cumsum(np.bincount(self._points[among], weights[among], len(distinct) + 1))
-            for among in (is_signal, ~is_signal)
-        ]
+        self._is_signal, self._events, self._length = is_signal, events, len(distinct) + 1
+        sums = self._passing(weights)
         for name, passed in zip(("signal", "background"), sums, strict=True):
             if not passed[-1] > 0:
                 raise ValueError(f"the {name}'s weights add up to {passed[-1]:g}, not above 0")
@@ -62,13 +53,14 @@ class Roc:
     @cached_property
     def auc(self) -> Estimate:
         """The chance that signal outscores background. Ties count half, and NaN is lowest."""
-        value = float(np.trapezoid(self._signal, self._background))
-        signal_above, background_above = (
-            (curve[self._points] + curve[self._points - 1]) / 2
-            for curve in (self._signal, self._background)
-        )
-        wins = np.where(self._is_signal, 1 - background_above, signal_above)
-        return Estimate(value, spread(self._shares * (wins - value), self._events))
+        value, influences = self._area()
+        return Estimate(value, spread(influences, self._events))
+
+    def auc_gain(self, other: "Roc") -> Estimate:
+        """This AUC less that of another score of the same jets. What they share cancels."""
+        self._check_same_jets(other)
+        (value, influences), (less, of_other) = self._area(), other._area()
+        return Estimate(value - less, spread(influences - of_other, self._events))
 
     @cached_property
     def best_accuracy(self) -> Estimate:
@@ -94,6 +86,32 @@ class Roc:
         before, after = (_between(self._background, self._place(end)) for end in (low, high))
         slope = (after - before) / (high - low)
         return Estimate(1 / passing, self._error(place, -slope, 1) / passing**2)
+
+    def rejection_ratio(self, other: "Roc", efficiency: Any) -> Estimate:
+        """This rejection over that of another score of the same jets, with a bootstrap's error.
+
+        It is NaN unless both are finite. For a tagger that has only one working point,
+        `efficiency` may be a flag for each signal jet, and is then the share that are true.
+        """
+        self._check_same_jets(other)
+        if np.ndim(efficiency) and np.shape(efficiency) != (self._is_signal.sum(),):
+            raise ValueError("efficiency is a number, or a flag for each signal jet")
+
+        def wanted(weights: Floats) -> float:
+            if not np.ndim(efficiency):
+                return float(efficiency)
+            of_signal = weights[self._is_signal]
+            return float((of_signal * efficiency).sum() / of_signal.sum())
+
+        def ratio(factors: Floats) -> float:
+            weights = self._shares * factors
+            ours, theirs = (roc._background_at(wanted(weights), weights) for roc in (self, other))
+            return float(np.divide(theirs, ours))
+
+        if not all(roc.rejection(wanted(self._shares)).value < np.inf for roc in (self, other)):
+            return Estimate(np.nan, np.nan)
+        events = np.arange(len(self._shares)) if self._events is None else self._events
+        return bootstrap(ratio, events)
 
     def working_point(self, efficiency: float) -> WorkingPoint:
         """The tightest cut that keeps at least this share of the signal."""
@@ -136,11 +154,37 @@ class Roc:
         passed = scores >= cut.threshold
         tagged, total = float(weights[passed].sum()), float(weights.sum())
         share = measure_fraction(tagged, total - tagged, signal, background).value
-        numbers = None if events is None else np.unique(events, return_inverse=True)[1]
-        error = spread(weights * (passed - tagged / total) / total, numbers)
+        error = mean(passed, weights=weights, events=events).error
         calibration = self._error(np.ceil(self._place(efficiency)), share, 1 - share)
         gap = abs(signal - background)
         return Estimate(share, error / gap), calibration / gap
+
+    def _passing(self, weights: Floats) -> list[Floats]:
+        """The weight of the signal and of the background that passes at each point."""
+        return [
+            np.cumsum(np.bincount(self._points[among], weights[among], self._length))
+            for among in (self._is_signal, ~self._is_signal)
+        ]
+
+    def _background_at(self, efficiency: float, weights: Floats) -> float:
+        """ε_B under other weights; that of the loosest cut if ε_S is out of its reach."""
+        signal, passed = (s[: len(self.thresholds)] / s[-1] for s in self._passing(weights))
+        return float(np.interp(efficiency * (1 - 1e-12), np.maximum.accumulate(signal), passed))
+
+    def _area(self) -> tuple[float, Floats]:
+        """The AUC, and each jet's influence on it."""
+        value = float(np.trapezoid(self._signal, self._background))
+        signal_above, background_above = (
+            (curve[self._points] + curve[self._points - 1]) / 2
+            for curve in (self._signal, self._background)
+        )
+        wins = np.where(self._is_signal, 1 - background_above, signal_above)
+        return value, self._shares * (wins - value)
+
+    def _check_same_jets(self, other: "Roc") -> None:
+        alike = np.array_equal(self._is_signal, other._is_signal)
+        if not (alike and np.allclose(self._shares, other._shares, atol=0)):
+            raise ValueError("the two curves must be of the same jets and weights, in one order")
 
     @cached_property
     def _reached(self) -> Floats:
@@ -194,12 +238,7 @@ def roc(
     >>> curve.auc.value, curve.rejection(0.5).value
     (0.625, 4.0)
     """
-    if len(weights) != 2 or len(events) != 2:
-        raise ValueError("weights and events are pairs: that of the signal, then the background's")
-    if (events[0] is None) != (events[1] is None):
-        raise ValueError("give events for both the signal and the background, or for neither")
-    first = flat_sample(signal, weights[0], events[0], "signal")
-    second = flat_sample(background, weights[1], events[1], "background")
+    first, second = flat_pair((signal, background), weights, events, ("signal", "background"))
     scores, joined = (np.concatenate([first[part], second[part]]) for part in (0, 1))
     ids = None if first[2] is None else np.concatenate([first[2], second[2]])
     return Roc(scores, np.arange(len(scores)) < len(first[0]), joined, ids)
@@ -208,20 +247,3 @@ def roc(
 def _between(curve: Floats, place: float) -> float:
     below, above = curve[int(place)], curve[int(np.ceil(place))]
     return float(below + (above - below) * (place % 1))
-
-
-def flat_sample(scores: Any, weights: Any, events: Any, name: str) -> tuple[Floats, Floats, Any]:
-    """New arrays of the value, the weight and the event of each jet."""
-    given = (scores, 1.0 if weights is None else weights, 0 if events is None else events)
-    try:
-        columns = [ak.to_numpy(ak.flatten(c, axis=None)) for c in from_outside(*given)]
-    except ValueError:
-        raise ValueError(f"the {name}'s weights or events do not fit its values") from None
-    if ak.fields(scores):
-        raise ValueError(f"choose one of the {name}'s fields: {', '.join(ak.fields(scores))}")
-    if not len(columns[0]):
-        raise ValueError(f"the {name} has no jets")
-    if not np.isfinite(columns[1]).all():
-        raise ValueError(f"the {name} has a weight that is NaN or infinite")
-    ids = None if events is None else columns[2].astype(np.uint64)
-    return columns[0].astype(np.float64), columns[1].astype(np.float64), ids

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from jetsmith.emd.counts import Floats, sum_below
+from jetsmith.emd.counts import sum_below
 from jetsmith.stats.unmixing import PairDistribution, Unmixed, joint_variance
+from jetsmith.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,14 @@
 """A number with its statistical uncertainty, and how that follows from weighted jets."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from jetsmith.stats.flat import event_numbers, flat_sample
+from jetsmith.support.arrays import Floats
 
 
 class Estimate(NamedTuple):
@@ -32,3 +36,50 @@ def spread(influences: NDArray[Any], events: NDArray[np.intp] | None) -> float:
     if events is not None:
         influences = np.bincount(events, influences)
     return float(np.sqrt(np.square(influences).sum()))
+
+
+def mean(values: Any, *, weights: Any = None, events: Any = None) -> Estimate:
+    """Return the weighted mean of numbers, or the share of flags that are true.
+
+    `weights` and `events` are as for `roc`.
+
+    Examples
+    --------
+    >>> print(mean([True, True, False, False]), mean([1, 1, 0, 0], events=[7, 7, 8, 8]), sep=", ")
+    0.50 ± 0.25, 0.50 ± 0.35
+    """
+    values, weights, ids = flat_sample(values, weights, events, "sample")
+    if not (total := weights.sum()) > 0:
+        raise ValueError(f"the sample's weights add up to {total:g}, not above 0")
+    value = float((weights * values).sum() / total)
+    numbers = None if ids is None else event_numbers(ids)
+    return Estimate(value, spread(weights * (values - value) / total, numbers))
+
+
+def bootstrap(
+    statistic: Callable[[Floats], float], events: Any, replicas: int = 100, *, seed: int = 0
+) -> Estimate:
+    """Return a statistic of some jets, with its spread when their events are drawn anew.
+
+    Parameters
+    ----------
+    statistic
+        Takes a factor on each jet's weight: 1 for the value, and in a replica how often the jet's
+        event was drawn. If a replica's result is not finite, the error is NaN.
+    events
+        The id of each jet's event.
+
+    Examples
+    --------
+    >>> masses = np.linspace(60, 100, 400)
+    >>> found = bootstrap(lambda factors: np.average(masses, weights=factors), np.arange(400))
+    >>> round(found.value), round(found.error, 1)
+    (80, 0.6)
+    """
+    numbers, rng = event_numbers(np.asarray(events)), np.random.default_rng(seed)
+    if replicas < 2 or numbers.ndim != 1 or not len(numbers):
+        raise ValueError("a bootstrap needs two or more replicas, and a flat array of event ids")
+    draws = (rng.poisson(size=numbers.max() + 1).astype(np.float64) for _ in range(replicas))
+    with np.errstate(all="ignore"):
+        error = np.std([statistic(counts[numbers]) for counts in draws], ddof=1)
+    return Estimate(float(statistic(np.ones(len(numbers)))), float(error))

@@ -14,6 +14,7 @@ from jetsmith.stats.curves import Roc, roc
 from jetsmith.stats.jet_rows import read_jet_rows
 from jetsmith.stats.significance import fraction_precision
 from jetsmith.support.expressions import Expression
+from jetsmith.support.json_values import plain_values
 from jetsmith.support.settings import Settings
 from jetsmith.support.tables import aligned_rows
 
@@ -207,16 +208,3 @@ def _table(points: Sequence[Mapping[str, Any]]) -> list[str]:
         for name in dict.fromkeys(name for point in points for name in point)
     ]
     return [f"  {line}" for line in aligned_rows(rows)]
-
-
-def plain_values(value: Any) -> Any:
-    """What JSON can hold; NaN and infinity become None."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: plain_values(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_values(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -46,12 +46,6 @@ class JetRows:
         return passed
 
 
-def from_outside(*arrays: Any) -> list[ak.Array]:
-    """Broadcast an event's value to its jets. NumPy's rule would match the innermost axes."""
-    lists = (a if np.isscalar(a) else ak.from_regular(a, axis=None) for a in arrays)
-    return list(ak.broadcast_arrays(*lists))
-
-
 def read_jet_rows(
     files: Inputs,
     columns: Collection[str],

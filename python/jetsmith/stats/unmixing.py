@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jetsmith.emd.counts import Floats, Noise, PairCounts, make_hist, sum_below
+from jetsmith.emd.counts import Noise, PairCounts, make_hist, sum_below
+from jetsmith.support.arrays import Floats
 
 if TYPE_CHECKING:
     import hist

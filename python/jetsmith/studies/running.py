@@ -1,7 +1,6 @@
 """Runs a study by name, and writes its results and its report."""
 
 import json
-import math
 from collections.abc import Mapping
 from importlib import import_module
 from numbers import Integral
@@ -9,19 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import jetsmith
 from jetsmith.execute import Progress, whole_file
 from jetsmith.plots.report import Report
-from jetsmith.stats import Estimate
-from jetsmith.studies.stages import Study
+from jetsmith.studies.stages import SIZES, Study
 from jetsmith.support.extras import require
+from jetsmith.support.json_values import plain_values
 from jetsmith.support.names import check_name
 from jetsmith.support.threads import thread_count
 
 STUDIES = ("strange", "quark-gluon", "top-w")
-SIZES = ("smoke", "standard", "paper")
 FORMAT_VERSION = 1
 
 _SMOKE = "The size smoke only shows that every step runs: its samples are too small for physics."
@@ -80,7 +76,7 @@ def run(
         **script.run(study, report, **options),
         "processor_seconds": {stage.name: stage.seconds for stage in study.stages.values()},
     }
-    plain: dict[str, Any] = _plain(results)
+    plain: dict[str, Any] = plain_values(results)
     with whole_file(study.folder / "results.json", overwrite=True) as draft:
         draft.write_text(json.dumps(plain, indent=1, allow_nan=False) + "\n")
     report.write(study.folder / "report.html")
@@ -101,19 +97,3 @@ def _refuse_other_results(path: Path, wanted: Mapping[str, Any]) -> None:
         raise FileExistsError(
             f"{path} holds other results ({held}); move it, or choose another folder"
         )
-
-
-def _plain(value: Any) -> Any:
-    """As JSON: an estimate has a value and an error, and a number that is not finite is null."""
-    match value:
-        case Estimate():
-            return _plain(value._asdict())
-        case Mapping():
-            return {str(name): _plain(item) for name, item in value.items()}
-        case list() | tuple():
-            return [_plain(item) for item in value]
-        case np.ndarray() | np.generic():
-            return _plain(value.tolist())
-        case float() if not math.isfinite(value):
-            return None
-    return value

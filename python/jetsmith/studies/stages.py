@@ -3,27 +3,32 @@
 import dataclasses
 import logging
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import awkward as ak
 import numpy as np
 from pydantic import BaseModel
 
 from jetsmith.execute import Progress, Result, execute, whole_file
 from jetsmith.execute.identity import digest
 from jetsmith.execute.results import decode, encode
-from jetsmith.sim import Detector, DetectorSettings
+from jetsmith.sim import Detector, DetectorSettings, generate
 from jetsmith.sim.job import GenerateJob
 from jetsmith.sim.sample import Sample
 
-EVENTS = "events.root"
+SIZES = ("smoke", "standard", "paper")
+EVENTS, MODEL = "events.root", "model.onnx"  # in a stage's folder
 EVENTS_PER_FILE = 10_000
 _RESULT = "result"
 _SECONDS = "processor seconds"
 _log = logging.getLogger("jetsmith")
+
+Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,16 @@ class Work:
     folder: Path
     threads: int
     progress: Progress | None
+
+    def generate(
+        self, process: str, *, first: int, events: int, at_once: int, **options: Any
+    ) -> Iterator[ak.Array]:
+        """Yield events of `jetsmith.generate`, for a stage that keeps only a little of each."""
+        for done in range(0, events, at_once):
+            count = min(at_once, events - done)
+            yield generate(process, count, first=first + done, workers=self.threads, **options)
+            if self.progress:
+                self.progress("generating", done + count, events)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +65,10 @@ class Stage(Mapping[str, Any]):
     def seconds(self) -> float:
         """The processor time of the attempt that finished it."""
         return float((self.folder / _SECONDS).read_text())
+
+    def afresh(self) -> "Stage":
+        """A stage keeps what it has read. What this copy reads is freed with it."""
+        return Stage(self.name, self.folder)
 
     def __getitem__(self, name: str) -> Any:
         return self._result[name]
@@ -71,6 +90,21 @@ class Study:
     threads: int = 1
     progress: Progress | None = None
     stages: dict[Path, Stage] = field(default_factory=dict)
+
+    def by_size(self, smoke: Choice, standard: Choice, paper: Choice) -> Choice:
+        """The one of these that belongs to the study's size."""
+        return (smoke, standard, paper)[SIZES.index(self.size)]
+
+    def output(self, name: str) -> Path:
+        """The path of a file for users, such as "models/top.onnx". Its folder is made."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def publish(self, file: Path, name: str) -> None:
+        """Copy a stage's file to `output(name)`."""
+        with whole_file(self.output(name), overwrite=True) as draft:
+            shutil.copyfile(file, draft)
 
     def stage(self, name: str, function: Callable[..., Result | None], /, **given: Any) -> Stage:
         """Call `function(work, **given)`, unless an earlier run has done so.
@@ -108,15 +142,19 @@ class Study:
         simulation = detector and DetectorSettings.parse({"seed": self.seed, **detector})
         common = {"sample": sample, "detector": simulation, "truth": truth}
         return [
-            self.stage(
-                f"{name}-{first // EVENTS_PER_FILE}",
-                _generate,
-                first=first,
-                events=min(EVENTS_PER_FILE, events - first),
-                **common,
-            )
-            for first in range(0, events, EVENTS_PER_FILE)
+            self.stage(f"{name}-{number}", _generate, **part, **common)
+            for number, part in split_events(events, EVENTS_PER_FILE)
         ]
+
+
+def split_events(events: int, per_stage: int) -> Iterator[tuple[int, dict[str, int]]]:
+    """Each stage's number, with its `first` event and how many `events` it has.
+
+    >>> list(split_events(5, 3))
+    [(0, {'first': 0, 'events': 3}), (1, {'first': 3, 'events': 2})]
+    """
+    for number, first in enumerate(range(0, events, per_stage)):
+        yield number, {"first": first, "events": min(per_stage, events - first)}
 
 
 def _generate(

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic_core import core_schema
 
+from jetsmith.support.angles import delta_phi
 from jetsmith.support.names import check_name, unknown_name
 
 MAX_CHARACTERS = 10_000
@@ -69,12 +70,6 @@ def _on_conditions(function: np.ufunc) -> Callable[..., Any]:
 
 def _where(condition: Values, then: Values, otherwise: Values) -> Values:
     return np.where(_truth(condition), then, otherwise)
-
-
-def delta_phi(phi: Any, other: Any) -> Any:
-    """The difference of two angles, within [−π, π]."""
-    difference = phi - other
-    return difference - 2 * np.pi * np.rint(difference / (2 * np.pi))
 
 
 # name: (function, number of arguments)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from jetsmith.execute import whole_file
 from jetsmith.stats import Roc, roc
+from jetsmith.support.arrays import Floats
 from jetsmith.support.names import check_name
 from jetsmith.support.threads import thread_count
 from jetsmith.tagging import Description, Tagger
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from jetsmith.train.learning import Predictor, Task
 
 EXPORT_TOLERANCE = 1e-4
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

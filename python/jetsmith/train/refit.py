@@ -13,12 +13,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from jetsmith.support.arrays import Floats
 from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Task, one_torch_thread
 from jetsmith.train.ramps import Ramps
-
-Floats = NDArray[np.float64]
 
 _COMPUTED_AT_ONCE = 1 << 15
 _ROWS_AT_ONCE = 4096

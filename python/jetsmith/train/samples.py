@@ -14,7 +14,8 @@ from jetsmith.io import expand_inputs, read_provenance
 from jetsmith.io.errors import Unsuitable
 from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.nesting import Nesting
-from jetsmith.stats.jet_rows import JetRows, from_outside, read_jet_rows
+from jetsmith.stats.flat import from_outside
+from jetsmith.stats.jet_rows import JetRows, read_jet_rows
 from jetsmith.support.expressions import Expression
 from jetsmith.tagging import Description, Preprocessor, validity
 from jetsmith.tagging.preprocessing import Block

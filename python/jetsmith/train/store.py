@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.io import event_ids
+from jetsmith.io import event_lots
 from jetsmith.tagging import Description
 from jetsmith.tagging.preprocessing import Block, Members, Tensors
 from jetsmith.tagging.scopes import Indices
@@ -49,9 +49,9 @@ class Store:
                 except ValueError as error:
                     raise ValueError(f"the sample {name}: {error}") from error
             self._block, labels = writer.finish(reader.description)
-        lots = event_ids(_SHUFFLE_KEY, labels["events"])
+        lots = event_lots(labels["events"], _SHUFFLE_KEY)
         self._places = order = np.lexsort((labels["pt"], labels["sample"], lots))
-        self.lot = lots[order] / 2.0**64
+        self.lot = lots[order]
         self.sample, self.position = labels["sample"][order], labels["position"][order]
         self.weights, self.targets = labels["weights"][order], labels["targets"][order]
         self.events, self.usable = labels["events"][order], labels["usable"][order]

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.io import event_ids
+from jetsmith.io import event_lots
 from jetsmith.support.names import check_name
 from jetsmith.train.settings import TrainSettings
 from jetsmith.train.store import Store
@@ -50,8 +50,8 @@ def _thinned(store: Store, factors: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Keep each jet with a chance in proportion to its factor, and as many as that allows."""
     largest = np.zeros(len(store.names))
     np.maximum.at(largest, store.sample, factors * store.usable)
-    lots = event_ids(_THINNING_KEY, store.events ^ store.pt.astype(np.float64).view(np.uint64))
-    return np.asarray(lots / 2.0**64 * largest[store.sample] < factors)
+    lots = event_lots(store.events ^ store.pt.astype(np.float64).view(np.uint64), _THINNING_KEY)
+    return np.asarray(lots * largest[store.sample] < factors)
 
 
 def _pt_factors(store: Store, reference: str, bins: int) -> NDArray[np.float64]:

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from jetsmith.emd.counts import Floats
 from jetsmith.emd.histograms import MAX_BINS, check_edges
 from jetsmith.emd.settings import EmdSettings
+from jetsmith.support.arrays import Floats
 from jetsmith.support.settings import Settings
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from jetsmith.stats.topics.jets import Pair
-from jetsmith.stats.topics.tally import INNER, Floats, Indices, Tally
+from jetsmith.stats.topics.tally import INNER, Tally
+from jetsmith.support.arrays import Floats, Indices
 
 
 @dataclass(frozen=True, eq=False)

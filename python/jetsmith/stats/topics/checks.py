@@ -7,7 +7,8 @@ import numpy as np
 
 from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.topics.binning import Binned, bin_by_bin, portion_gradient
-from jetsmith.stats.topics.tally import Floats, Indices, propagate
+from jetsmith.stats.topics.tally import propagate
+from jetsmith.support.arrays import Floats, Indices
 
 # Standard deviations. It is high because about 150 pairs of ranges are compared.
 SIGNIFICANT = 4.0

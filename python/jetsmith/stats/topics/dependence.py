@@ -6,9 +6,10 @@ import awkward as ak
 import numpy as np
 import scipy
 
+from jetsmith.stats.flat import as_two
 from jetsmith.stats.topics.binning import bin_by_bin, quantile_bins
-from jetsmith.stats.topics.jets import JetPair, Jets, Pair, as_two, make_pair
-from jetsmith.stats.topics.tally import Floats
+from jetsmith.stats.topics.jets import JetPair, Jets, Pair, make_pair
+from jetsmith.support.arrays import Floats
 
 MAX_LABELS = 100
 

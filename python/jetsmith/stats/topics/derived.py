@@ -9,8 +9,9 @@ from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.topics.binning import quantile_bins
 from jetsmith.stats.topics.checks import trend
 from jetsmith.stats.topics.jets import JetPair, Pair
-from jetsmith.stats.topics.tally import INNER, Floats, deviations, propagate
+from jetsmith.stats.topics.tally import INNER, deviations, propagate
 from jetsmith.stats.topics.unmixing import Unmixing
+from jetsmith.support.arrays import Floats
 
 if TYPE_CHECKING:
     import hist

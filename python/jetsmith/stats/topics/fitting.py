@@ -15,8 +15,9 @@ from jetsmith.stats.topics.checks import SIGNIFICANT, Turn, largest_turn, trend
 from jetsmith.stats.topics.jets import Pair, make_pair
 from jetsmith.stats.topics.methods import METHODS, Solution
 from jetsmith.stats.topics.result import Fit
-from jetsmith.stats.topics.tally import Floats, Tally, propagate
+from jetsmith.stats.topics.tally import Tally, propagate
 from jetsmith.stats.topics.unmixing import fractions_of, kappas_of
+from jetsmith.support.arrays import Floats
 from jetsmith.support.settings import Settings, one_of
 
 # The fractions divide by the difference of the two ends, and the topics by 1 − κ. Below so many

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from jetsmith.stats.topics.tally import Floats, Tally, bin_numbers
+from jetsmith.stats.topics.tally import Tally, bin_numbers
+from jetsmith.support.arrays import Floats
 
 
 class Histogram:

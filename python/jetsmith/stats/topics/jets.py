@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from jetsmith.stats.curves import flat_sample
+from jetsmith.stats.flat import as_two, flat_pair
 from jetsmith.stats.topics.histograms import Histogram, HistogramPair
-from jetsmith.stats.topics.tally import Floats, Indices, Tally, bin_numbers
+from jetsmith.stats.topics.tally import Tally, bin_numbers
+from jetsmith.support.arrays import Floats, Indices
 
 NAMES = ("first sample", "second sample")
 
@@ -70,23 +71,14 @@ class JetPair:
 
     @classmethod
     def of(cls, values: Any, weights: Any, events: Any) -> "JetPair":
-        weights, events = as_two("weights", weights), as_two("events", events)
-        if (events[0] is None) != (events[1] is None):
-            raise ValueError("give events for both samples, or for neither")
-        columns = [
-            flat_sample(*given) for given in zip(values, weights, events, NAMES, strict=True)
-        ]
-        numbers: Any = (None, None)
-        if events[0] is not None:
-            joined = np.unique(np.concatenate([ids for *_, ids in columns]), return_inverse=True)[1]
-            numbers = np.split(joined, [len(columns[0][0])])
+        columns = flat_pair(values, weights, events, NAMES)
         for name, (own, weight, _) in zip(NAMES, columns, strict=True):
             if not weight.sum() > 0:
                 raise ValueError(f"the {name}'s weights add up to {weight.sum():g}, not above 0")
             if np.isnan(own).all():
                 raise ValueError(f"the {name}'s values are all NaN")
             own.clip(-_HUGE, _HUGE, out=own)
-        return cls((Jets(*columns[0][:2], numbers[0]), Jets(*columns[1][:2], numbers[1])))
+        return cls((Jets(*columns[0]), Jets(*columns[1])))
 
     @property
     def sizes(self) -> list[int]:
@@ -186,11 +178,3 @@ def make_pair(first: Any, second: Any, weights: Any = None, events: Any = None) 
     if any(given is not None for given in (*as_two("weights", weights), *as_two("events", events))):
         raise ValueError("weights and events belong to jets; histograms carry their own errors")
     return HistogramPair((one, other))
-
-
-def as_two(name: str, given: Any) -> tuple[Any, Any]:
-    if given is None:
-        return None, None
-    if not hasattr(given, "__len__") or len(given) != 2:
-        raise ValueError(f"{name} is a pair: that of the first sample, then that of the second")
-    return given[0], given[1]

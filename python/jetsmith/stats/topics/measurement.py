@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from jetsmith.io.paths import Inputs, expand_inputs
-from jetsmith.stats.evaluation import Scored, plain_values, read_scored
+from jetsmith.stats.evaluation import Scored, read_scored
 from jetsmith.stats.topics.dependence import Independence, independence
 from jetsmith.stats.topics.derived import Distributions, TopicRoc
 from jetsmith.stats.topics.fitting import FitSettings, fit_pair
@@ -20,6 +20,7 @@ from jetsmith.stats.topics.tables import pairing
 from jetsmith.stats.topics.tables.entries import Table
 from jetsmith.stats.topics.tables.files import holds_histograms, read_histograms, read_matrix
 from jetsmith.support.expressions import Expression
+from jetsmith.support.json_values import plain_values
 from jetsmith.support.settings import OneOrSeveral
 
 FORMAT_VERSION = 1

@@ -10,8 +10,9 @@ from numpy.polynomial import legendre
 
 from jetsmith.stats.topics.binning import Binned, bin_by_bin, portion_gradient
 from jetsmith.stats.topics.series import FADING_TERMS, Blend, Series, Terms
-from jetsmith.stats.topics.tally import INNER, Floats
+from jetsmith.stats.topics.tally import INNER
 from jetsmith.stats.topics.terms import STEP_TERMS, Step, best_step, mean_terms
+from jetsmith.support.arrays import Floats
 
 _MOST_TERMS = 48
 _FEWEST_BINS_FOR_A_STEP = 16

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from jetsmith.stats.estimates import Estimate
-from jetsmith.stats.evaluation import plain_values
 from jetsmith.stats.topics import derived
 from jetsmith.stats.topics.binning import Binned
 from jetsmith.stats.topics.jets import JetPair, Pair, make_pair
 from jetsmith.stats.topics.methods import Solution
 from jetsmith.stats.topics.slices import Slices, fit_slices
-from jetsmith.stats.topics.tally import Floats, deviations, propagate
+from jetsmith.stats.topics.tally import deviations, propagate
 from jetsmith.stats.topics.unmixing import Unmixing, fractions_of
+from jetsmith.support.arrays import Floats
+from jetsmith.support.json_values import plain_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from jetsmith.stats.topics.tally import Floats, Indices
+from jetsmith.support.arrays import Floats, Indices
 
 # The next terms fade out instead of being cut off. Each alone is lost in the noise, but a series
 # that stops abruptly rings, most of all at its ends.

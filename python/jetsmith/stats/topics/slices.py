@@ -8,12 +8,14 @@ import numpy as np
 import scipy
 
 from jetsmith.stats.estimates import Estimate
+from jetsmith.stats.flat import as_two
 from jetsmith.stats.topics.binning import quantile_bins
 from jetsmith.stats.topics.dependence import Independence, chi2_test
 from jetsmith.stats.topics.derived import checked_edges
-from jetsmith.stats.topics.jets import JetPair, as_two
-from jetsmith.stats.topics.tally import Floats, Tally, deviations, propagate
+from jetsmith.stats.topics.jets import JetPair
+from jetsmith.stats.topics.tally import Tally, deviations, propagate
 from jetsmith.stats.topics.unmixing import Unmixing, fractions_of
+from jetsmith.support.arrays import Floats
 
 MAX_SLICES = 100
 

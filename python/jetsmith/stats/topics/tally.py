@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from jetsmith.support.arrays import Floats, Indices
 
 # Some edges make these bins: below the first, between each two, from the last on, and for NaN.
 INNER = slice(1, -2)

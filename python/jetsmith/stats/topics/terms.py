@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from numpy.polynomial import legendre
 
-from jetsmith.stats.topics.tally import Floats
+from jetsmith.support.arrays import Floats
 
 STEP_TERMS = 3
 

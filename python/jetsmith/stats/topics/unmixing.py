@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from jetsmith.stats.topics.jets import Pair
-from jetsmith.stats.topics.tally import Floats, Tally, propagate
+from jetsmith.stats.topics.tally import Tally, propagate
+from jetsmith.support.arrays import Floats
 
 
 def kappas_of(ends: Floats, rising: bool) -> tuple[Floats, Floats]:

@@ -8,10 +8,9 @@ import numpy as np
 import jetsmith as js
 from jetsmith.execute import Result
 from jetsmith.io import event_ids, fingerprint_of
+from jetsmith.io.kinematics import POLAR
 from jetsmith.studies.quark_gluon.plan import RADIUS, Plan
-from jetsmith.studies.stages import Stage, Study, Work
-
-MOMENTUM = ("pt", "eta", "phi", "mass")
+from jetsmith.studies.stages import Stage, Study, Work, split_events
 
 _EVENTS_PER_STAGE = 10_000
 _EVENTS_PER_THREAD = 250  # at a time: a small process forks sooner
@@ -29,24 +28,17 @@ def generate(study: Study, plan: Plan, name: str, tune: str, events: int) -> lis
         "commands": ["Check:event = off", *plan.bias],
     }
     return [
-        study.stage(
-            f"{name}-{first // _EVENTS_PER_STAGE}",
-            _leading_jets,
-            options=options,
-            seed=study.seed,
-            first=first,
-            events=min(_EVENTS_PER_STAGE, events - first),
-        )
-        for first in range(0, events, _EVENTS_PER_STAGE)
+        study.stage(f"{name}-{number}", _leading_jets, options=options, seed=study.seed, **part)
+        for number, part in split_events(events, _EVENTS_PER_STAGE)
     ]
 
 
 def slim(jets: ak.Array) -> ak.Array:
     """The jets' momenta, and their constituents' momenta and species in single precision."""
     given = jets["constituents"]
-    fields = {name: ak.values_astype(given[name], np.float32) for name in (*MOMENTUM, "charge")}
+    fields = {name: ak.values_astype(given[name], np.float32) for name in (*POLAR, "charge")}
     constituents = ak.zip(fields | {"pdg_id": given["pdg_id"]})
-    own = {name: jets[name] for name in MOMENTUM}
+    own = {name: jets[name] for name in POLAR}
     return ak.to_packed(ak.zip(own | {"constituents": constituents}, depth_limit=jets.ndim))
 
 
@@ -80,10 +72,10 @@ def _leading_jets(
             particles, radius=RADIUS, min_pt=_SOFTEST_JET, engine="native", threads=work.threads
         )
 
-    parts, stop, step = [], first + events, _EVENTS_PER_THREAD * work.threads
-    for start in range(first, stop, step):
-        count = min(step, stop - start)
-        made = js.generate("dijet", count, first=start, seed=seed, workers=work.threads, **options)
+    parts, at_once = [], _EVENTS_PER_THREAD * work.threads
+    for made in work.generate(
+        "dijet", first=first, events=events, at_once=at_once, seed=seed, **options
+    ):
         seen = js.simulate(made, card="cms", seed=seed, outputs=(), threads=work.threads)
         true = cluster(made["particles"])[:, :2]
         measured = js.sim.calibrate(cluster(seen["particles"]), card="cms")[:, :2]
@@ -94,6 +86,4 @@ def _leading_jets(
             "measured": slim(measured),
         }
         parts.append(ak.zip(fields, depth_limit=1))
-        if work.progress:
-            work.progress("generating", start + count - first, events)
     return {"events": ak.concatenate(parts)}

@@ -1,7 +1,7 @@
 """The simulation and the data, as rows that each hold a true jet, a measured one, or both."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 import jetsmith as js
 from jetsmith.execute import Result
+from jetsmith.io import event_lots
 from jetsmith.jets.records import with_info
-from jetsmith.stats.estimates import Estimate, spread
+from jetsmith.stats import Estimate, mean
 from jetsmith.studies.quark_gluon import generated, recorded
 from jetsmith.studies.quark_gluon.plan import (
     DATA_TUNE,
@@ -26,6 +27,7 @@ from jetsmith.studies.quark_gluon.plan import (
     Plan,
 )
 from jetsmith.studies.stages import Stage, Study, Work
+from jetsmith.support.arrays import as_floats, join_rows, take_rows
 
 Column = NDArray[Any]
 
@@ -56,7 +58,7 @@ class Jets:
         return (self["pt"] >= pt[0]) & (self["pt"] < pt[1]) & (np.abs(self["eta"]) < max_eta)
 
     def where(self, chosen: Column) -> "Jets":
-        return Jets({name: column[chosen] for name, column in self.columns.items()})
+        return Jets(take_rows(self.columns, chosen))
 
     def window(self) -> "Jets":
         return self.where(self.inside())
@@ -90,13 +92,9 @@ class Jets:
     def quark_fractions(self) -> list[Estimate]:
         """Of the forward and the central jets that have a label."""
         quark, gluon = self.flavours.values()
-        found = []
-        for region in (self.is_forward, ~self.is_forward):
-            weights = self["weight"] * (region & (quark | gluon))
-            value = float(np.average(quark, weights=weights))
-            events = np.unique(self["event"], return_inverse=True)[1]
-            found.append(Estimate(value, spread(weights * (quark - value) / weights.sum(), events)))
-        return found
+        labelled = self.having(is_quark=quark).where(quark | gluon)
+        regions = zip(*map(labelled.regions, ("is_quark", "weight", "event")), strict=True)
+        return [mean(flags, weights=weights, events=ids) for flags, weights, ids in regions]
 
 
 @dataclass(frozen=True)
@@ -118,20 +116,15 @@ class Sample:
         """Those of the `chosen` rows, with their constituents; None where there is none."""
         pieces, start = [], 0
         for rows in _rows_of(self.parts):
-            jets = rows[level][lot(rows["event"]) < self.table["share"]]
+            jets = rows[level][event_lots(rows["event"]) < self.table["share"]]
             pieces.append(ak.to_packed(jets[chosen[start : start + len(jets)]]))
             start += len(jets)
         return _defined(ak.concatenate(pieces), level)
 
 
-def lot(events: Any) -> Column:
-    """A random number from 0 to 1 for each event, from its id."""
-    return np.asarray(np.asarray(events) / 2.0**64)
-
-
 def first_by_lot(jets: Jets, among: Column, count: int) -> Column:
     """A random choice of whole events that leaves at most about `count` jets."""
-    lots = lot(jets["event"])
+    lots = event_lots(jets["event"])
     ordered = np.sort(lots[among])
     return among if len(ordered) <= count else np.asarray(among & (lots < ordered[count]))
 
@@ -176,7 +169,7 @@ def _sample(
 
 
 def _of_events(work: Work, source: Stage, reach: Sequence[float]) -> Result:
-    return _selected([generated.paired(replace(source))], reach, work.threads)
+    return _selected([generated.paired(source.afresh())], reach, work.threads)
 
 
 def _of_file(work: Work, path: Path, simulated: bool, reach: Sequence[float]) -> Result:
@@ -188,7 +181,7 @@ def _selected(chunks: Iterable[ak.Array], reach: Sequence[float], threads: int) 
     parts = []
     for chunk in chunks:
         levels = _levels(chunk)
-        jets = (Jets({n: _column(chunk[level][n]) for n in ("pt", "eta")}) for level in levels)
+        jets = (Jets({n: as_floats(chunk[level][n]) for n in ("pt", "eta")}) for level in levels)
         rows = chunk[np.any([each.inside(reach, TRACKER_ETA) for each in jets], axis=0)]
         for level in levels:
             values = js.observe(rows[level], _OBSERVED, radius=RADIUS, threads=threads)
@@ -204,27 +197,21 @@ def _table(work: Work, parts: list[Stage], most: int) -> Result:
     for rows in _rows_of(parts):
         table = {name: ak.to_numpy(rows[name]) for name in _OF_A_ROW if name in rows.fields}
         for level in _levels(rows):
-            table |= {f"{level} {name}": _column(rows[level][name]) for name in _OF_A_JET}
+            table |= {f"{level} {name}": as_floats(rows[level][name]) for name in _OF_A_JET}
         tables.append(table)
     if not tables:
         return {}
-    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    columns = join_rows(tables)
     share = most / max(len(columns["event"]), most)
-    kept = lot(columns["event"]) < share
-    return {"share": share} | {name: column[kept] for name, column in columns.items()}
+    return {"share": share, **take_rows(columns, event_lots(columns["event"]) < share)}
 
 
 def _rows_of(parts: list[Stage]) -> Iterator[ak.Array]:
-    # A stage keeps what it has read, so copies do the reading.
-    return (rows for part in parts for rows in replace(part).values())
+    return (rows for part in parts for rows in part.afresh().values())
 
 
 def _levels(rows: ak.Array) -> list[str]:
     return [level for level in _INPUTS if level in rows.fields]
-
-
-def _column(values: ak.Array) -> Column:
-    return np.asarray(np.ma.filled(ak.to_numpy(values).astype(np.float64), np.nan))
 
 
 def _defined(jets: ak.Array, level: str) -> ak.Array:

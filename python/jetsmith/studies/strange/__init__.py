@@ -32,8 +32,8 @@ def run(study: Study, report: Report) -> dict[str, Any]:
         "with_every_k_short": _with_every_k_short(study),
         "training_jets": {s: own["cnn4"]["training_jets"] for s, own in trained.items()},
         "auc_gain_of_pfn": {
-            sample: {name: summary.auc_gain(own["pfn"], own[name]) for name in ("cnn4", "bdt4")}
-            for sample, own in scores.items()
+            sample: {name: own["pfn"].auc_gain(own[name]) for name in ("cnn4", "bdt4")}
+            for sample, own in curves.items()
         },
         "learning_curves": {
             name: taggers.learning_curve(study, name, files["z"], trained["z"][name])

@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import awkward as ak
 import numpy as np
 
 from jetsmith import stats
-from jetsmith.execute import Result, whole_file
-from jetsmith.studies.stages import Stage, Study, Work
+from jetsmith.execute import Result
+from jetsmith.studies.stages import MODEL, Stage, Study, Work
 from jetsmith.studies.strange import samples, taggers
 from jetsmith.studies.strange.samples import FLAVORS, MAX_ABS_ETA, MAX_PT, MIN_PT, Files
 from jetsmith.studies.strange.summary import figures_of_merit
 
 FILES = {"bdt4": "strange-bdt4.onnx", "cnn4": "strange-cnn4.onnx", "strange": "strange.onnx"}
 
-_MODEL = "model.onnx"
 _PT_EDGES = (MIN_PT, 50, 150, MAX_PT)
 _ETA_EDGES = (0, 1.5, MAX_ABS_ETA)
 
@@ -30,7 +28,7 @@ def make(study: Study, central: Sequence[Files]) -> dict[str, Any]:
     for name, options in _recipes(study).items():
         files = [wide, delphes, *central] if name == "strange" else [wide]
         stages[name] = study.stage(f"shipped-{name}", _train, files=files, options=options)
-        _copy(stages[name].folder / _MODEL, study.folder / "models" / FILES[name])
+        study.publish(stages[name].folder / MODEL, f"models/{FILES[name]}")
     jets = samples.load(wide)
     figures = {
         region: _figures(jets, stages, 0, field, low, high)
@@ -63,7 +61,7 @@ def _train(work: Work, files: Sequence[Files], options: Mapping[str, Any]) -> Re
     """Returns as FLAVOR_N the scores of each of `files`: NaN but for test jets in range."""
     parts = [samples.load(sample) for sample in files]
     jets = {f: ak.concatenate([_measured(part[f]) for part in parts]) for f in FLAVORS}
-    model = taggers.fit(work, jets, work.folder / _MODEL, **options)
+    model = taggers.fit(work, jets, work.folder / MODEL, **options)
     result: dict[str, Any] = {
         "training_jets": taggers.training_jets(model),
         "history": model.history,
@@ -78,12 +76,6 @@ def _train(work: Work, files: Sequence[Files], options: Mapping[str, Any]) -> Re
 
 def _measured(jets: ak.Array) -> ak.Array:
     return ak.without_field(jets, "truth") if "truth" in jets.fields else jets
-
-
-def _copy(model: Path, target: Path) -> None:
-    target.parent.mkdir(exist_ok=True)
-    with whole_file(target, overwrite=True) as draft:
-        draft.write_bytes(model.read_bytes())
 
 
 def _regions() -> dict[str, tuple[str, float, float]]:

@@ -14,7 +14,6 @@ from jetsmith.studies.strange.taggers import Scores, curve
 AUC_TOLERANCE, R50_TOLERANCE = 0.015, 0.1
 EFFICIENCIES = np.linspace(0.02, 0.98, 97)
 
-_BATCHES = 20
 _WORKING_POINTS = (0.2, 0.5, 0.8)
 _WANTED_PRECISION = 0.1
 
@@ -35,24 +34,12 @@ def beside_paper(sample: str, name: str, roc: stats.Roc) -> dict[str, Any]:
     return {**ours, "paper": printed, "agrees": bool(agrees)}
 
 
-def auc_gain(better: Scores, worse: Scores) -> stats.Estimate:
-    """Both score the same jets, so the error comes from the spread of the gain among batches."""
-
-    def gain(jets: slice) -> float:
-        first, second = ({f: scores[f][jets] for f in FLAVORS} for scores in (better, worse))
-        return curve(first).auc.value - curve(second).auc.value
-
-    gains = [gain(slice(start, None, _BATCHES)) for start in range(_BATCHES)]
-    return stats.Estimate(gain(slice(None)), float(np.std(gains, ddof=1) / np.sqrt(_BATCHES)))
-
-
 def contents(jets: ak.Array) -> dict[str, Any]:
     """How many jets there are, their mean momentum fractions, and the share with a K_S."""
-    share = float(ak.mean(jets["ks_fraction"] > 0))
     return {
         "jets": len(jets),
         "species": {name: float(ak.mean(jets["truth", name])) for name in strange.SPECIES},
-        "with_k_short": stats.Estimate(share, float(np.sqrt(share * (1 - share) / len(jets)))),
+        "with_k_short": stats.mean(jets["ks_fraction"] > 0),
     }
 
 

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from jetsmith.calibration import Cuts, MassCalibration
-from jetsmith.execute import whole_file
 from jetsmith.plots.report import Report
-from jetsmith.studies.stages import Stage, Study
+from jetsmith.studies.stages import MODEL, Stage, Study
 from jetsmith.studies.top_w import (
     jet_report,
     masses,
@@ -24,7 +22,7 @@ from jetsmith.studies.top_w.performance import HEPTOPTAGGER, Jets, as_cuts
 from jetsmith.studies.top_w.samples import PILEUP, Samples, make_samples, with_training
 from jetsmith.studies.top_w.scoring import CALIBRATION
 from jetsmith.studies.top_w.targets import TARGETS
-from jetsmith.studies.top_w.training import MODEL, OF_PAPER, SHIPPED, Taggers, train
+from jetsmith.studies.top_w.training import OF_PAPER, SHIPPED, Taggers, train
 
 TITLE = "Top and W tagging"
 
@@ -62,7 +60,7 @@ def run(study: Study, report: Report) -> dict[str, Any]:
         signals[name] = held_out.between(target.edges[0], math.inf).signal  # as in the tuning
     chosen = {name: choose_inputs(study, samples, taggers[CALIBRATION], name) for name in TARGETS}
     models, judged = _shipped_models(study, samples, taggers)
-    _publish(study.folder, taggers, models, judged)
+    _publish(study, taggers, models, judged)
 
     report.text(_SAMPLES)
     unseen = Jets.of(tables, TARGETS["w"], "tuning")
@@ -124,20 +122,16 @@ def _shipped_models(
 
 
 def _publish(
-    folder: Path, taggers: Taggers, models: Taggers, judged: Mapping[tuple[str, str], Stage]
+    study: Study, taggers: Taggers, models: Taggers, judged: Mapping[tuple[str, str], Stage]
 ) -> None:
     """Copy what an analysis can use out of the stages, under plain names."""
-    for name in ("models", "working_points"):
-        (folder / name).mkdir(exist_ok=True)
     for name, stage in {**{f"atlas_{name}": taggers[name] for name in OF_PAPER}, **models}.items():
-        with whole_file(folder / "models" / f"{name}.onnx", overwrite=True) as draft:
-            draft.write_bytes((stage.folder / MODEL).read_bytes())
-    MassCalibration(taggers[CALIBRATION]["calibration"]).save(
-        folder / "masses.json", overwrite=True
-    )
+        study.publish(stage.folder / MODEL, f"models/{name}.onnx")
+    calibration = MassCalibration(taggers[CALIBRATION]["calibration"])
+    calibration.save(study.output("masses.json"), overwrite=True)
     for (_, view), stage in judged.items():
         for column, cuts in stage["cuts"].items():
-            Cuts(cuts).save(folder / "working_points" / f"{column}-{view}.json", overwrite=True)
+            Cuts(cuts).save(study.output(f"working_points/{column}-{view}.json"), overwrite=True)
 
 
 def _measured(cuts: Mapping[str, Mapping[str, Cuts]]) -> dict[str, dict[str, Any]]:

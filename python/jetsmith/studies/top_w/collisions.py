@@ -8,8 +8,9 @@ import awkward as ak
 import numpy as np
 
 import jetsmith as js
-from jetsmith.studies.stages import Stage, Study, Work
+from jetsmith.studies.stages import Stage, Study, Work, split_events
 from jetsmith.studies.top_w import selections
+from jetsmith.support.angles import delta_r
 
 LUMINOSITY = 36_100  # in inverse picobarns
 PILEUP = (12, 18, 24, 30, 36)  # each μ has a fifth of the events
@@ -87,21 +88,20 @@ def collide(study: Study) -> list[Collisions]:
     """Generate, simulate and select every sample of the study's size."""
     found = []
     for name, process in PROCESSES.items():
-        events = process.events[("smoke", "standard", "paper").index(study.size)]
+        events = study.by_size(*process.events)
         if not events:
             continue
         rate = study.stage("cross-section", _cross_section, options=process.options)["picobarns"]
         for role in process.roles:
             stages = [
                 study.stage(
-                    f"{name}-{role}-{first // _EVENTS_PER_STAGE}",
+                    f"{name}-{role}-{number}",
                     _select,
                     options=process.sample(role, study.seed),
-                    first=first,
-                    events=min(_EVENTS_PER_STAGE, events - first),
+                    **part,
                     selection=process.selection,
                 )
-                for first in range(0, events, _EVENTS_PER_STAGE)
+                for number, part in split_events(events, _EVENTS_PER_STAGE)
             ]
             scale = rate * LUMINOSITY / sum(stage["sum_of_weights"] for stage in stages)
             found.append(Collisions(name, role, process.selection, stages, scale))
@@ -119,11 +119,9 @@ def _select(
     card = {"base": "atlas", "electrons": {"cone": 0.2}, "muons": {"cone": 0.2}}
     detector = {"card": card, "seed": options["seed"]}
     kept, sum_of_weights = [], 0.0
-    for start in range(first, first + events, _EVENTS_AT_ONCE):
-        count = min(_EVENTS_AT_ONCE, first + events - start)
-        made = js.generate(events=count, first=start, workers=work.threads, **options)
+    for made in work.generate(first=first, events=events, at_once=_EVENTS_AT_ONCE, **options):
         sum_of_weights += float(ak.sum(made.weight))
-        shares = pairwise(np.linspace(0, count, len(PILEUP) + 1).astype(int))
+        shares = pairwise(np.linspace(0, len(made), len(PILEUP) + 1).astype(int))
         seen = [
             _detect(made[low:high], mu, detector, work.threads)
             for mu, (low, high) in zip(PILEUP, shares, strict=True)
@@ -146,10 +144,10 @@ def _surroundings(events: ak.Array, probe: ak.Array) -> ak.Array:
         for code in (6, 24)
     )
     b_jets = events.track_jets[events.track_jets.b_tag]
-    nearest_b = ak.min(selections.delta_r(b_jets, probe), axis=1, mask_identity=False)
+    nearest_b = ak.min(delta_r(b_jets, probe), axis=1, mask_identity=False)
     fields = {"weight": events.weight, "mu": events.mu, "delta_r_b": nearest_b}
     fields |= {"is_top": top, "is_w": w & ~top}
     for name in ("particles", "tracks"):
         momenta = events[name][["pt", "eta", "phi", "mass"]]
-        fields[name] = momenta[selections.delta_r(momenta, probe) < _SURROUNDINGS]
+        fields[name] = momenta[delta_r(momenta, probe) < _SURROUNDINGS]
     return ak.to_packed(ak.zip(fields, depth_limit=1))

@@ -1,13 +1,13 @@
 """The paper's findings and our own aim, each tested on the test jets."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from jetsmith import calibration
 from jetsmith.calibration import Cuts
 from jetsmith.stats import Estimate
+from jetsmith.studies.findings import Finding
 from jetsmith.studies.stages import Stage
 from jetsmith.studies.top_w.performance import BASELINE, BASELINE_SIDES, HEPTOPTAGGER, Jets
 from jetsmith.studies.top_w.shipped import VIEWS
@@ -17,27 +17,6 @@ Bounds = tuple[float, float]
 
 _ALIKE, _ABOUT_TWICE, _ABOVE_ONE = (0.9, 1.1), (1.6, 2.5), (1, np.inf)
 _LEAST_GAIN, _WANTED_GAIN = 1.5, 2
-
-
-class Finding(NamedTuple):
-    """A claim that a ratio of rejections lies within some bounds."""
-
-    claim: str
-    ratio: str
-    measured: Estimate
-    bounds: Bounds
-    is_aim: bool = False  # of our own, which errors do not excuse
-
-    @property
-    def verdict(self) -> str:
-        (value, error), (low, high) = self.measured, self.bounds
-        if not np.isfinite([value, error]).all():
-            return "not measured"
-        if self.is_aim:
-            return "missed" if value < low else "met" + ", 2× too" * (value >= _WANTED_GAIN)
-        if low + error <= value <= high - error:
-            return "holds"
-        return "consistent" if low - 2 * error < value < high + 2 * error else "fails"
 
 
 def findings(
@@ -54,6 +33,7 @@ def findings(
             Estimate(*stage["gain"]),
             (_LEAST_GAIN, np.inf),
             is_aim=True,
+            stretch=_WANTED_GAIN,
         )
         for (name, view), stage in judged.items()
         if name == "top"

@@ -7,7 +7,6 @@ import awkward as ak
 import numpy as np
 
 from jetsmith import calibration, plots
-from jetsmith.calibration import Binned
 from jetsmith.plots.report import Report
 from jetsmith.stats import Estimate
 from jetsmith.studies.stages import Stage
@@ -40,10 +39,6 @@ _PAPER = (
 _MASSES = {"calorimeter": "calo_mass", "track-assisted": "ta_mass", "combined": "mass"}
 
 
-def as_json(binned: Binned) -> dict[str, Any]:
-    return {"edges": binned.edges, "bins": [binned[place] for place in range(len(binned))]}
-
-
 def containment(report: Report, samples: Samples) -> dict[str, Any]:
     report.section("Containment")
     shares = {}
@@ -61,7 +56,7 @@ def containment(report: Report, samples: Samples) -> dict[str, Any]:
         [TARGETS[name].title, pt, whole[name][place], paper] for name, pt, place, paper in _PAPER
     ]
     report.table("The share of decays that lie in one jet.", ["", "pT", "ours", "paper"], rows)
-    return {name: as_json(found) for name, found in whole.items()}
+    return {name: found.as_json() for name, found in whole.items()}
 
 
 def mass_resolution(report: Report, test: Mapping[str, Jets]) -> dict[str, Any]:
@@ -80,7 +75,7 @@ def mass_resolution(report: Report, test: Mapping[str, Jets]) -> dict[str, Any]:
             for place, (ax, what) in enumerate(zip(column, ("median", "resolution"), strict=True)):
                 series = {label: pair[place] for label, pair in found.items()}
                 plots.binned(series, xlabel=TRUE_PT, ylabel=what, ax=ax)
-                results[f"{name}_{what}"] = {label: as_json(b) for label, b in series.items()}
+                results[f"{name}_{what}"] = {label: b.as_json() for label, b in series.items()}
             column[0].set_title(TARGETS[name].title)
     return results
 

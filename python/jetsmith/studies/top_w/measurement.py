@@ -19,8 +19,7 @@ from jetsmith.studies.stages import Stage, Study, Work
 from jetsmith.studies.top_w import measurement_report
 from jetsmith.studies.top_w.collisions import collide
 from jetsmith.studies.top_w.scoring import tag_events
-
-Jets = dict[str, NDArray[Any]]
+from jetsmith.support.arrays import Columns, join_rows, take_rows
 
 _MU_EDGES = (9, 21, 27, 39)
 _ENERGY_SCALE, _ENERGY_RESOLUTION = 0.02, 0.03
@@ -33,7 +32,7 @@ _EVENT_COLUMNS = ("weight", "mu", "delta_r_b", "is_top", "is_w")
 class Region:
     """The lepton + jets events that are rich in one kind of jet."""
 
-    wanted: Callable[[Jets], Any]
+    wanted: Callable[[Columns], Any]
     pt_edges: tuple[float, ...]
     mass_edges: NDArray[Any]
 
@@ -75,7 +74,7 @@ def run(
 
     `cuts` has, under "top" and "w", each tagger's `Cuts` or condition by name.
     """
-    samples: dict[tuple[str, str], Jets] = {}
+    samples: dict[tuple[str, str], Columns] = {}
     for made in collide(study):
         name = f"tagged-{made.name}-{made.role}"
         stage = study.stage(name, _tag, stages=made.stages, taggers=taggers)
@@ -91,40 +90,42 @@ def run(
     return measurement_report.describe(report, found)
 
 
-def _tag(work: Work, stages: list[Stage], taggers: Mapping[str, Stage]) -> Jets:
+def _tag(work: Work, stages: list[Stage], taggers: Mapping[str, Stage]) -> Columns:
     parts = []
     for stage in stages:
-        selected = Stage(stage.name, stage.folder)["events"]  # a copy, which is freed again
+        selected = stage.afresh()["events"]
         for start in range(0, len(selected), _EVENTS_AT_ONCE):
             events = selected[start : start + _EVENTS_AT_ONCE]
             columns = {**tag_events(events, taggers, work.threads)}
             columns |= {name: events[name] for name in _EVENT_COLUMNS}
             parts.append({name: ak.to_numpy(values) for name, values in columns.items()})
-    return _joined(parts)
+    return join_rows(parts)
 
 
 def _efficiency(
-    samples: Mapping[tuple[str, str], Jets], kind: str, passed: Any, seed: int
+    samples: Mapping[tuple[str, str], Columns], kind: str, passed: Any, seed: int
 ) -> tuple[dict[str, cal.Measurement], Estimate]:
     """Against pT and μ, and over all; and the share that truly passes in the pseudo-data."""
     region = _REGIONS[kind]
     span = region.pt_edges[0], region.pt_edges[-1]
 
-    def selected(jets: Jets) -> Jets:
-        return _where(jets, region.wanted(jets) & (jets["pt"] >= span[0]) & (jets["pt"] < span[1]))
+    def selected(jets: Columns) -> Columns:
+        return take_rows(
+            jets, region.wanted(jets) & (jets["pt"] >= span[0]) & (jets["pt"] < span[1])
+        )
 
     pairs = samples["ttbar", "simulation"]
-    w_jets = samples.get(("w-jets", "simulation"), _where(pairs, False))
+    w_jets = samples.get(("w-jets", "simulation"), take_rows(pairs, slice(0)))
     apart = kind == "top" and len(selected(w_jets)["pt"]) >= _FEWEST_FOR_A_TEMPLATE
 
-    def templates(pairs: Jets, w_jets: Jets) -> dict[str, Jets]:
+    def templates(pairs: Columns, w_jets: Columns) -> dict[str, Columns]:
         pairs, w_jets = selected(pairs), selected(w_jets)
-        signal, other = (_where(pairs, pairs[f"is_{kind}"] == flag) for flag in (True, False))
+        signal, other = (take_rows(pairs, pairs[f"is_{kind}"] == flag) for flag in (True, False))
         if apart:
             return {"signal": signal, "other tt": other, "W + jets": w_jets}
-        return {"signal": signal, "background": _joined([other, w_jets])}
+        return {"signal": signal, "background": join_rows([other, w_jets])}
 
-    def scaled(factor: Callable[[int], Any]) -> dict[str, Jets]:
+    def scaled(factor: Callable[[int], Any]) -> dict[str, Columns]:
         return templates(*(_scaled(jets, factor(len(jets["pt"]))) for jets in (pairs, w_jets)))
 
     rng = np.random.default_rng(seed)
@@ -147,7 +148,7 @@ def _efficiency(
         mass_edges=region.mass_edges,
         variations=variations,
     )
-    truth = cal.efficiency(_where(data, data[f"is_{kind}"]), passed, edges=span)[0]
+    truth = cal.efficiency(take_rows(data, data[f"is_{kind}"]), passed, edges=span)[0]
     with _without_notices():
         return _binnings(measure, region.pt_edges), truth
 
@@ -165,13 +166,13 @@ def _without_notices() -> Iterator[None]:
 
 
 def _rejection(
-    samples: Mapping[tuple[str, str], Jets], topology: Topology, kind: str, passed: Any
+    samples: Mapping[tuple[str, str], Columns], topology: Topology, kind: str, passed: Any
 ) -> dict[str, cal.Measurement]:
     edges = topology.pt_edges[kind]
 
-    def selected(jets: Jets, factor: float = 1) -> Jets:
+    def selected(jets: Columns, factor: float = 1) -> Columns:
         # As prescaled triggers would, this keeps the softest jets from outweighing all others.
-        jets = _where(jets, (jets["pt"] >= edges[0]) & (jets["pt"] < edges[-1]))
+        jets = take_rows(jets, (jets["pt"] >= edges[0]) & (jets["pt"] < edges[-1]))
         return jets | {"weight": factor * jets["weight"] * (jets["pt"] / 500) ** topology.power}
 
     present = [name for name in topology.signals if (name, "simulation") in samples]
@@ -205,23 +206,13 @@ def _save_scale_factors(study: Study, name: str, measured: cal.Measurement) -> s
     file = "scale_factors/" + re.sub(r"\W+", "-", name.lower().replace("τ", "tau")) + ".json"
     if not np.isfinite(measured.scale_factor.values + measured.systematic).all():
         return None
-    (study.folder / file).parent.mkdir(exist_ok=True)
-    measured.scale_factors().save(study.folder / file, overwrite=True)
+    measured.scale_factors().save(study.output(file), overwrite=True)
     return file
 
 
-def _pseudo_data(samples: Mapping[tuple[str, str], Jets], names: Iterable[str]) -> Jets:
-    return _joined([samples[name, "data"] for name in names if (name, "data") in samples])
+def _pseudo_data(samples: Mapping[tuple[str, str], Columns], names: Iterable[str]) -> Columns:
+    return join_rows([samples[name, "data"] for name in names if (name, "data") in samples])
 
 
-def _joined(parts: list[Jets]) -> Jets:
-    return {name: np.concatenate([part[name] for part in parts]) for name in next(iter(parts), ())}
-
-
-def _where(jets: Jets, wanted: Any) -> Jets:
-    flags = np.broadcast_to(wanted, len(jets["pt"]))
-    return {name: values[flags] for name, values in jets.items()}
-
-
-def _scaled(jets: Jets, factor: Any) -> Jets:
+def _scaled(jets: Columns, factor: Any) -> Columns:
     return jets | {name: jets[name] * factor for name in ("pt", "mass")}

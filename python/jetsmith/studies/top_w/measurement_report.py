@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jetsmith import plots
-from jetsmith.calibration import Binned, Measurement
+from jetsmith.calibration import Measurement
 from jetsmith.plots.report import Report
 from jetsmith.stats import Estimate
 
@@ -153,15 +153,12 @@ def _draw_measurements(report: Report, name: str, measured: Measured) -> None:
 
 
 def _numbers(results: Mapping[str, Measurement]) -> dict[str, Any]:
-    def listed(values: Binned) -> list[Estimate]:
-        return [values[place] for place in range(len(values))]
-
     return {
         by: {
             "edges": result.efficiency.edges,
-            "efficiency": listed(result.efficiency),
-            "simulated_efficiency": listed(result.simulated_efficiency),
-            "scale_factor": listed(result.scale_factor),
+            "efficiency": list(result.efficiency),
+            "simulated_efficiency": list(result.simulated_efficiency),
+            "scale_factor": list(result.scale_factor),
             "systematic_shifts": result.shifts,
         }
         for by, result in results.items()

@@ -13,6 +13,7 @@ from jetsmith.stats import Estimate
 from jetsmith.studies.stages import Stage, Work
 from jetsmith.studies.top_w.scoring import Table
 from jetsmith.studies.top_w.targets import TARGETS, Target
+from jetsmith.support.arrays import join_rows, take_rows
 
 # Each tagger's name in the report, and its column.
 SCORES = {
@@ -40,7 +41,6 @@ BASELINE_SIDES = {
     "w": {"mass": "window", "d2": "below"},
 }
 _SCALES = ("mass", "sqrt_d12", "sqrt_d23", "qw", "e3", "tau1", "tau2")  # larger for top quarks
-_REPLICAS = 100
 
 
 class Jets:
@@ -53,10 +53,9 @@ class Jets:
     def of(cls, tables: Mapping[str, list[Stage]], target: Target, *parts: str) -> "Jets":
         found = []
         for process in (target.name, "dijet"):
-            stages = tables[process]
-            table = {name: np.concatenate([stage[name] for stage in stages]) for name in stages[0]}
+            table = join_rows(tables[process])
             in_parts = np.any([table[f"is_{part}"] for part in parts], axis=0)
-            found.append(_where(table, in_parts & target.wanted(table, process)))
+            found.append(take_rows(table, in_parts & target.wanted(table, process)))
         return cls(*found)
 
     @classmethod
@@ -67,7 +66,7 @@ class Jets:
         return iter((self.signal, self.background))
 
     def between(self, low: float, high: float) -> "Jets":
-        return Jets(*(_where(t, (t["true_pt"] >= low) & (t["true_pt"] < high)) for t in self))
+        return Jets(*(take_rows(t, (t["true_pt"] >= low) & (t["true_pt"] < high)) for t in self))
 
     def roc(self, score: Any) -> stats.Roc:
         """That of a column, of the margin of `Cuts`, or of a function of a table."""
@@ -91,40 +90,11 @@ class Jets:
         return max(rejections, key=lambda label: np.nan_to_num(rejections[label]))
 
     def ratio(self, score: Any, other: Any, efficiency: float | str) -> Estimate:
-        """That of two rejections. Both come from the same jets, so its error is a bootstrap's.
-
-        `efficiency` may name a column of 0 and 1, and is then the share of signal that has a 1.
-        """
-
-        def wanted(weights: NDArray[Any] | None = None) -> float:
-            if isinstance(efficiency, str):
-                return float(np.average(self.signal[efficiency] == 1, weights=weights))
-            return efficiency
-
-        value = self.rejection(score, wanted()).value / self.rejection(other, wanted()).value
-        if not 0 < value < np.inf:
+        """That of two rejections. `efficiency` may name a column of 0 and 1, to take its own."""
+        if not all(len(table["id"]) for table in self):
             return Estimate(np.nan, np.nan)
-        rng = np.random.default_rng(0)
-        events = [np.unique(table["id"], return_inverse=True)[1] for table in self]
-        rankings = [_Ranking(*(_values(table, s) for table in self)) for s in (score, other)]
-        ratios = []
-        for _ in range(_REPLICAS):
-            signal, background = (rng.poisson(size=ids.max() + 1)[ids] for ids in events)
-            share = wanted(signal) if signal.any() else 1
-            first, second = (ranking.passing(signal, background, share) for ranking in rankings)
-            ratios.append(second / first if first else np.nan)
-        return Estimate(value, float(np.std(ratios, ddof=1)))
-
-
-class _Ranking:
-    """A score's order of the jets, for finding the background that passes under many weights."""
-
-    def __init__(self, signal: NDArray[Any], background: NDArray[Any]) -> None:
-        self._order, self._signal, self._background = np.argsort(-signal), signal, background
-
-    def passing(self, signal: NDArray[Any], background: NDArray[Any], efficiency: float) -> float:
-        place = np.searchsorted(np.cumsum(signal[self._order]), efficiency * signal.sum() - 1e-6)
-        return float(background[self._background >= self._signal[self._order[place]]].sum())
+        wanted = self.signal[efficiency] == 1 if isinstance(efficiency, str) else efficiency
+        return self.roc(score).rejection_ratio(self.roc(other), wanted)
 
 
 def working_points(work: Work, tables: dict[str, list[Stage]], name: str) -> dict[str, Any]:
@@ -180,7 +150,3 @@ def _values(table: Table, score: Any) -> NDArray[Any]:
     if isinstance(score, Cuts):
         return np.asarray(score.margin(table))
     return table[score] if isinstance(score, str) else np.asarray(score(table))
-
-
-def _where(table: Table, wanted: NDArray[np.bool_]) -> Table:
-    return {name: values[wanted] for name, values in table.items()}

@@ -6,12 +6,11 @@ import awkward as ak
 import numpy as np
 
 import jetsmith as js
-from jetsmith.jets.clustering import jets_from_constituents
+from jetsmith.io.kinematics import POLAR
 from jetsmith.jets.definition import read_info
 from jetsmith.jets.records import momentum_records
 
 MATCH = 0.75  # the largest ΔR between two versions of one jet
-MOMENTUM = ("pt", "eta", "phi", "mass")
 
 _LEAST_PT = 150
 
@@ -29,8 +28,8 @@ def track_sums(
 ) -> dict[str, ak.Array]:
     """What the track-assisted mass needs."""
     associated = js.ghost_associate(jets, tracks, clusters, threads=threads)
-    summed = jets_from_constituents(associated, threads=threads)
-    return {"track_pt": summed["pt"], "track_mass": summed["mass"]}
+    summed = js.calibration.sum_tracks(associated, threads=threads)
+    return {name: summed[name] for name in summed.fields}
 
 
 def wide_constituents(jets: ak.Array, clusters: ak.Array, threads: int) -> ak.Array:
@@ -39,12 +38,12 @@ def wide_constituents(jets: ak.Array, clusters: ak.Array, threads: int) -> ak.Ar
         clusters, algorithm="cambridge", radius=1.5, min_pt=200, engine="native", threads=threads
     )
     members = ak.flatten(wide["constituents"][js.match(jets, wide, max_delta_r=MATCH)])
-    return _compact(ak.fill_none(members[list(MOMENTUM)], [], axis=0))
+    return _compact(ak.fill_none(members[list(POLAR)], [], axis=0))
 
 
 def flat_jets(jets: ak.Array, columns: dict[str, Any], **lists: ak.Array) -> ak.Array:
     """The jets in a row, with columns that are given per event or per jet, and further lists."""
-    named = {name: jets[name] for name in MOMENTUM} | columns
+    named = {name: jets[name] for name in POLAR} | columns
     fields: dict[str, Any] = {
         name: ak.to_numpy(ak.flatten(ak.broadcast_arrays(values, jets["pt"])[0]))
         for name, values in named.items()
@@ -62,6 +61,6 @@ def without_em_fraction(jets: ak.Array) -> ak.Array:
 
 
 def _compact(members: ak.Array) -> ak.Array:
-    names = [name for name in (*MOMENTUM, "em_fraction") if name in members.fields]
+    names = [name for name in (*POLAR, "em_fraction") if name in members.fields]
     columns = {name: ak.values_astype(members[name], np.float32) for name in names}
     return ak.to_packed(ak.zip(columns))

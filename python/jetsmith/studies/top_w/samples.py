@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import jetsmith as js
-from jetsmith.studies.running import SIZES
 from jetsmith.studies.stages import EVENTS, EVENTS_PER_FILE, Stage, Study, Work
 from jetsmith.studies.top_w.reconstruction import (
     MATCH,
@@ -20,7 +19,7 @@ from jetsmith.studies.top_w.reconstruction import (
     wide_constituents,
     without_em_fraction,
 )
-from jetsmith.studies.top_w.selections import delta_r
+from jetsmith.support.angles import delta_r
 
 PILEUP = 24
 MAX_ABS_ETA = 2.0
@@ -60,7 +59,7 @@ def make_samples(study: Study) -> Samples:
 
 def make_sample(study: Study, name: str, events: int | None = None) -> list[Stage]:
     process = PROCESSES[name]
-    events = events or process.events[SIZES.index(study.size)]
+    events = events or study.by_size(*process.events)
     files = study.generate(name, process.name, events, min_pt=process.min_pt, **_FLAT)
     return [
         study.stage(

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import jetsmith as js
-from jetsmith.studies.stages import Stage, Work
+from jetsmith.studies.stages import MODEL, Stage, Work
 from jetsmith.studies.top_w import masses, reconstruction
 from jetsmith.studies.top_w.samples import PARTS, is_in_part, load
 from jetsmith.studies.top_w.targets import LEAST_CONSTITUENTS, LEAST_MASS, MOMENTS, TARGETS
-from jetsmith.studies.top_w.training import MODEL, Taggers
+from jetsmith.studies.top_w.training import Taggers
 
 Table = dict[str, NDArray[Any]]
 

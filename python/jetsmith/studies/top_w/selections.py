@@ -7,7 +7,7 @@ import awkward as ak
 import numpy as np
 
 import jetsmith as js
-from jetsmith.support.expressions import delta_phi
+from jetsmith.support.angles import delta_phi, delta_r
 
 RADIUS = 1.0
 
@@ -56,10 +56,6 @@ def photon_plus_jet(events: ak.Array, threads: int) -> tuple[ak.Array, ak.Array]
     events, photon = events[wanted], photons[wanted][:, 0]
     probe = _leading_jet(events, threads, opposite=photon, min_delta_phi=math.pi / 2)
     return _where(~ak.is_none(probe), events, probe)
-
-
-def delta_r(first: ak.Array, second: ak.Array) -> Any:
-    return np.hypot(first["eta"] - second["eta"], delta_phi(first["phi"], second["phi"]))
 
 
 def _leading_jet(

@@ -10,9 +10,9 @@ from jetsmith import calibration, plots
 from jetsmith.calibration import Cuts
 from jetsmith.plots.report import Report
 from jetsmith.stats import Estimate
+from jetsmith.studies.findings import Finding, tabulate
 from jetsmith.studies.stages import Stage
-from jetsmith.studies.top_w.findings import Finding
-from jetsmith.studies.top_w.jet_report import TRUE_PT, as_json
+from jetsmith.studies.top_w.jet_report import TRUE_PT
 from jetsmith.studies.top_w.performance import BASELINE, HEPTOPTAGGER, SCORES, Jets, fixed_mass_cut
 from jetsmith.studies.top_w.scoring import Table
 from jetsmith.studies.top_w.shipped import VIEWS
@@ -30,15 +30,11 @@ AllCuts = Mapping[str, Mapping[str, Cuts]]
 
 def verdicts(report: Report, findings: Sequence[Finding]) -> list[dict[str, Any]]:
     report.section("Findings")
-    rows = [[f.claim, f.ratio, f.measured, _bounds(*f.bounds), f.verdict] for f in findings]
-    header = ["claim", "ratio", "measured", "expected", "verdict"]
     caption = (
         "Ratios of rejections, at 80% for top quarks and 50% for W bosons if not stated. "
-        "The paper prints no numbers, so the expected ranges are our reading of its words. A claim "
-        "holds if it lies a standard deviation inside its range, and fails if two outside."
+        "The paper prints no numbers, so the expected ranges are our reading of its words."
     )
-    report.table(caption, header, rows)
-    return [dict(zip(header, row, strict=True)) for row in rows]
+    return tabulate(report, caption, findings)
 
 
 def working_points(report: Report, signals: Mapping[str, Table], cuts: AllCuts) -> dict[str, Any]:
@@ -62,9 +58,9 @@ def _efficiencies(
         kept = calibration.efficiency(signal, cut, by=by, edges=target.edges)
         lowest = calibration.efficiency(signal, cut, by=by, edges=_TURN_ON[name])
         worst = float(np.abs(kept.values / target.efficiency - 1).max())
-        rows.append([label, *(kept[i] for i in range(len(kept))), f"{worst:.1%}", lowest[0]])
+        rows.append([label, *kept, f"{worst:.1%}", lowest[0]])
         verdict = {"worst": worst, "holds": worst <= TOLERANCE, "lowest": lowest[0]}
-        results[label] = as_json(kept) | verdict
+        results[label] = kept.as_json() | verdict
     missed = "; ".join(label for label, found in results.items() if not found["holds"])
     caption = f"The {target.efficiency:.0%} points for {target.title}, by {_BINNED_IN[by]}. "
     caption += f"Not within 5% in every bin: {missed}." if missed else "All hold within 5%."
@@ -87,14 +83,11 @@ def rejections(report: Report, test: Mapping[str, Jets], cuts: AllCuts) -> dict[
     for name, jets in test.items():
         target = TARGETS[name]
         whole = {label: jets.rejection(cut, target.efficiency) for label, cut in cuts[name].items()}
-        rows = [
-            [label, *(b[i] for i in range(len(b))), whole[label]]
-            for label, b in binned[name].items()
-        ]
+        rows = [[label, *b, whole[label]] for label, b in binned[name].items()]
         caption = f"The rejection at exactly {target.efficiency:.0%} of {target.title}, by true pT."
         report.table(caption, ["", *binned[name]["DNN"].labels, "all"], rows)
         results[name] = {
-            label: as_json(b) | {"all": whole[label]} for label, b in binned[name].items()
+            label: b.as_json() | {"all": whole[label]} for label, b in binned[name].items()
         }
     return results | {"as_they_cut": _as_they_cut(report, test["top"], cuts["top"])}
 
@@ -199,8 +192,8 @@ def _as_they_cut(report: Report, jets: Jets, cuts: Mapping[str, Cuts]) -> dict[s
     for label, passed in taggers.items():
         kept, left = (calibration.efficiency(t, passed, by="true_pt", edges=edges) for t in jets)
         for what, binned in (("efficiency", kept), ("rejection", left.inverse())):
-            rows.append([label, what, *(binned[i] for i in range(len(binned)))])
-            results[f"{label} {what}"] = as_json(binned)
+            rows.append([label, what, *binned])
+            results[f"{label} {what}"] = binned.as_json()
     caption = (
         "HEPTopTagger has one working point; shower deconstruction comes as near 80% as it can."
     )
@@ -212,7 +205,3 @@ def _draw_rejections(ax: Any, name: str, series: Mapping[str, calibration.Binned
     target = TARGETS[name]
     plots.binned(series, xlabel=TRUE_PT, ylabel=f"rejection at {target.efficiency:.0%}", ax=ax)
     ax.set(title=target.title, ylim=(0, 1.35 * ax.get_ylim()[1]))
-
-
-def _bounds(low: float, high: float) -> str:
-    return f"{low:g} to {high:g}" if np.isfinite(high) else f"above {low:g}"

@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 import jetsmith as js
 from jetsmith.jets.definition import read_info
 from jetsmith.jets.records import with_info
-from jetsmith.studies.stages import Stage, Study, Work
+from jetsmith.studies.stages import MODEL, Stage, Study, Work
 from jetsmith.studies.top_w import masses
 from jetsmith.studies.top_w.reconstruction import without_em_fraction
 from jetsmith.studies.top_w.samples import MAX_ABS_ETA, PILEUP, PLAIN_CLUSTERS, Samples, load
 from jetsmith.studies.top_w.targets import LEAST_CONSTITUENTS, LEAST_MASS, TARGETS, Target
 
-MODEL = "model.onnx"
 COMBINED = {"input_mass": "stored.combined_mass", "input_pt": "stored.calibrated_pt"}
 ANY_INPUTS = ("clusters", PLAIN_CLUSTERS, "generator", "energy_flow")
 R08 = ("energy_flow_r08",)

@@ -20,6 +20,7 @@ from jetsmith.io.paths import from_folder
 from jetsmith.io.tables import Chunk, open_table
 from jetsmith.jets.selection import match
 from jetsmith.stats.jet_rows import read_jet_rows
+from jetsmith.support.arrays import Columns, join_rows
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import OneOrSeveral, Settings
@@ -34,7 +35,6 @@ from jetsmith.train.unfolding.result import Unfolding
 from jetsmith.train.unfolding.settings import TRAINING_KEYS, UnfoldSettings
 from jetsmith.train.unfolding.solving import solve
 
-Columns = dict[str, NDArray[Any]]
 Trainings = tuple[TrainSettings, TrainSettings]
 
 _ROWS_AT_ONCE = 1 << 18
@@ -223,4 +223,4 @@ def _column(chunk: Chunk, name: str) -> NDArray[Any]:
 def _joined(parts: list[Columns], level: LevelTable) -> Columns:
     if not parts:
         raise ValueError(f"there are no entries in {', '.join(level.files)}")
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return join_rows(parts)

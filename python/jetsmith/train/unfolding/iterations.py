@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.execute import Progress
-from jetsmith.io import event_ids, fingerprint_of
+from jetsmith.io import event_lots, fingerprint_of
+from jetsmith.support.arrays import Floats
 from jetsmith.train.checkpoints import Checkpoint, State
 from jetsmith.train.learning import Task
-from jetsmith.train.unfolding.problem import Floats, Level, Problem
+from jetsmith.train.unfolding.problem import Level, Problem
 from jetsmith.train.unfolding.settings import UnfoldSettings
 from jetsmith.train.unfolding.steps import Step
 
@@ -183,5 +184,5 @@ def _poisson(events: NDArray[np.uint64], *key: object) -> Floats:
     """A count of mean 1 for each event, which its id and the key alone decide."""
     counts = np.arange(20)
     chances = np.exp(-1) / np.cumprod(np.maximum(counts, 1), dtype=np.float64)
-    lots = event_ids(fingerprint_of(*key), events) / 2.0**64
+    lots = event_lots(events, fingerprint_of(*key))
     return np.searchsorted(np.cumsum(chances), lots).astype(np.float64)

@@ -12,8 +12,7 @@ import jetsmith
 from jetsmith.execute import whole_file
 from jetsmith.io import TableWriter
 from jetsmith.stats import Comparison, effective_size
-
-Floats = NDArray[np.float64]
+from jetsmith.support.arrays import Floats
 
 _MOST_UNREACHED = 0.2
 _MOST_LOST = 0.05

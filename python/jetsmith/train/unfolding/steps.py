@@ -6,11 +6,12 @@ import numpy as np
 
 from jetsmith.execute import Progress
 from jetsmith.stats.estimates import spread
+from jetsmith.support.arrays import Floats
 from jetsmith.train.checkpoints import Arrays, Checkpoint
 from jetsmith.train.fitting import learner_class
 from jetsmith.train.learning import Task, learn, member_seed
 from jetsmith.train.refit import Terms
-from jetsmith.train.unfolding.problem import Floats, Level
+from jetsmith.train.unfolding.problem import Level
 
 _BATCHES_PER_EPOCH = 200
 _BATCH_SIZES = (256, 1024)

@@ -11,7 +11,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from jetsmith.stats.topics.tables.entries import Entry, Table, error_size, number, plain, span
-from jetsmith.stats.topics.tally import Floats
+from jetsmith.support.arrays import Floats
 from jetsmith.support.names import check_name
 
 _UPPER = {"low": "high", "lo": "hi", "lower": "upper", "min": "max", "left": "right"}

@@ -16,7 +16,7 @@ from jetsmith.io.tables.base import DESCRIPTION_KEY
 from jetsmith.stats.topics.histograms import Histogram
 from jetsmith.stats.topics.tables import delimited, hepdata
 from jetsmith.stats.topics.tables.entries import Table
-from jetsmith.stats.topics.tally import Floats
+from jetsmith.support.arrays import Floats
 from jetsmith.support.extras import require
 from jetsmith.support.names import check_name
 from jetsmith.support.text_files import read_text

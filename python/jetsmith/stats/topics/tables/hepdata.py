@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from jetsmith.stats.topics.tables.entries import Entry, Table, error_size, number, span
-from jetsmith.stats.topics.tally import Floats
+from jetsmith.support.arrays import Floats
 from jetsmith.support.names import check_name
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jetsmith.stats.topics.histograms import Histogram
 from jetsmith.stats.topics.tables.entries import Entry, plain, span
-from jetsmith.stats.topics.tally import Floats, Indices
+from jetsmith.support.arrays import Floats, Indices
 from jetsmith.support.names import unknown_name
 
 Names = tuple[str | None, str | None]

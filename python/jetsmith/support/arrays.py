@@ -1,0 +1,33 @@
+"""Flat NumPy arrays, and tables of them with a row for each jet or event."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Columns = dict[str, NDArray[Any]]
+
+
+def as_floats(values: Any) -> Floats:
+    """NumPy or Awkward numbers in float64, with NaN for those that are masked or None.
+
+    >>> as_floats(np.ma.masked_equal([1, 2], 2)).tolist()
+    [1.0, nan]
+    """
+    numbers = values.to_numpy() if hasattr(values, "to_numpy") else values
+    return np.asarray(np.ma.filled(np.ma.asarray(numbers, dtype=np.float64), np.nan))
+
+
+def take_rows(table: Mapping[str, NDArray[Any]], wanted: Any) -> Columns:
+    """The rows that a mask, a slice or some indices select."""
+    return {name: column[wanted] for name, column in table.items()}
+
+
+def join_rows(tables: Iterable[Mapping[str, NDArray[Any]]]) -> Columns:
+    """The rows of all tables, in the columns of the first."""
+    parts = list(tables)
+    return {name: np.concatenate([part[name] for part in parts]) for name in next(iter(parts), ())}
