@@ -14,6 +14,8 @@ file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources} ${JETSMITH_OBJECTS})
 target_link_libraries(_core PRIVATE jetsmith_settings)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/../fastjet/lib64")
+# One translation unit, since each would compile all of pybind11 again.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 install(TARGETS _core DESTINATION jetsmith)
 
 if(JETSMITH_REFERENCE)

@@ -131,7 +131,7 @@ struct Records {
 };
 
 template <class Item>
-py::tuple to_python(Collection<Item>& collection) {
+py::tuple to_columns(Collection<Item>& collection) {
   return py::make_tuple(to_numpy(std::move(collection.offsets)),
                         to_numpy(std::move(collection.items)));
 }
@@ -142,12 +142,12 @@ py::tuple run(const py::dict& truth, const Array<std::uint64_t>& ids, const Card
   Events events = without_gil(
       [&] { return simulate(hard.view, as_span(ids), card, seed, pool.view, execution); });
   py::dict collections;
-  collections["particles"] = to_python(events.particles);
-  collections["tracks"] = to_python(events.tracks);
-  collections["electrons"] = to_python(events.electrons);
-  collections["muons"] = to_python(events.muons);
-  collections["photons"] = to_python(events.photons);
-  collections["v0s"] = to_python(events.v0s);
+  collections["particles"] = to_columns(events.particles);
+  collections["tracks"] = to_columns(events.tracks);
+  collections["electrons"] = to_columns(events.electrons);
+  collections["muons"] = to_columns(events.muons);
+  collections["photons"] = to_columns(events.photons);
+  collections["v0s"] = to_columns(events.v0s);
   return py::make_tuple(collections, to_numpy(std::move(events.summaries)));
 }
 

@@ -11,6 +11,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 find_package(Threads REQUIRED)
 include(cmake/FastJet.cmake)
+include(cmake/Precompiled.cmake)
 
 add_library(jetsmith_settings INTERFACE)
 target_compile_features(jetsmith_settings INTERFACE cxx_std_20)
@@ -18,6 +19,8 @@ target_include_directories(jetsmith_settings INTERFACE include src)
 target_include_directories(jetsmith_settings SYSTEM INTERFACE ${FASTJET_INCLUDE_DIR})
 target_link_libraries(jetsmith_settings INTERFACE ${FASTJET_LIBRARY} ${FASTJET_TOOLS_LIBRARY}
                                                   Threads::Threads)
+# Our run path then outranks LD_LIBRARY_PATH, where experiments' set-ups put another FastJet.
+target_link_options(jetsmith_settings INTERFACE LINKER:--disable-new-dtags)
 # No implicit fused multiply-add: four-momenta must have the same bits on every processor.
 target_compile_options(jetsmith_settings INTERFACE -Wall -Wextra -ffp-contract=off -fno-math-errno
                        -fno-semantic-interposition $<$<BOOL:${JETSMITH_WERROR}>:-Werror>)
@@ -36,6 +39,7 @@ list(FILTER plain_sources EXCLUDE REGEX "/cpp/src/kernels/")
 
 add_library(jetsmith_plain OBJECT ${plain_sources})
 target_link_libraries(jetsmith_plain PRIVATE jetsmith_settings)
+precompile_system_headers(jetsmith_plain)
 
 # src/kernels/ is compiled once per instruction set. The linker keeps the first copy of an inline
 # function that it meets, so the objects must stay in this order, from plain to widest.
@@ -58,11 +62,11 @@ foreach(isa IN LISTS instruction_sets)
   target_link_libraries(jetsmith_${isa} PRIVATE jetsmith_settings)
   target_compile_definitions(jetsmith_${isa} PRIVATE JETSMITH_ISA=${isa})
   target_compile_options(jetsmith_${isa} PRIVATE ${${isa}_flags})
+  precompile_system_headers(jetsmith_${isa})
   list(APPEND JETSMITH_OBJECTS $<TARGET_OBJECTS:jetsmith_${isa}>)
 endforeach()
 
-if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/Library.cmake)
-else()
+include(cmake/Library.cmake)
+if(NOT PROJECT_IS_TOP_LEVEL)
   set(JETSMITH_OBJECTS ${JETSMITH_OBJECTS} PARENT_SCOPE)
 endif()

@@ -67,6 +67,8 @@ __all__ = sorted([*_HOMES, *_SUBPACKAGES])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "_core":
+        return import_module("jetsmith.support.native").load_core()
     if name in _SUBPACKAGES:
         return import_module(f"jetsmith.{name}")
     if name in _HOMES:
