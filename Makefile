@@ -2,40 +2,48 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+# The tests start hundreds of interpreters, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 CPP_FILES = $(shell find cpp bindings tests examples -name '*.cpp' -o -name '*.hpp')
 COMPILE = $(BIN)/pip install --quiet --no-build-isolation -Cinstall.strip=false
-INSTALL = $(COMPILE) -Cbuild-dir=build/python -Ccmake.define.JETSMITH_REFERENCE=ON \
-	-Ccmake.define.JETSMITH_WERROR=$(if $(CI),ON,OFF)
+SHARED_BUILD = -Cbuild-dir=build/python -Ccmake.define.JETSMITH_WERROR=$(if $(CI),ON,OFF)
+INSTALL = $(COMPILE) $(SHARED_BUILD) -Ccmake.define.JETSMITH_REFERENCE=ON
 
-.PHONY: build demo test lint format bench cpp sanitize races
+.PHONY: module build dist installs demo test lint format bench cpp sanitize races
 
 $(VENV)/.tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet 'pip>=26.3'
 	$(BIN)/pip install --quiet --group build
 	touch $@
 
 $(VENV)/.ready: $(VENV)/.tools
-	$(BIN)/pip install --quiet --group test --group lint
-	$(INSTALL) --editable '.[all]'
+	$(BIN)/pip install --quiet $(BYTECODE) --group test --group lint
+	$(BIN)/pip install --quiet $(BYTECODE) --no-build-isolation --only-deps '.[all]'
 	touch $@
 
-build: $(VENV)/.ready
+module: $(VENV)/.tools
 	$(INSTALL) --no-deps --editable .
+
+build: $(VENV)/.ready module
 
 demo: $(VENV)/.tools
 	$(INSTALL) --editable .
 	$(BIN)/jetsmith demo
 
-test: lint
-	$(BIN)/pytest --numprocesses=auto
+# Compiling, installing and linting run side by side. Of the packages installed, only what the tests
+# import is byte-compiled. A file's tests stay on one worker, which makes their fixtures once.
+test:
+	$(MAKE) --no-print-directory --jobs BYTECODE=--no-compile module lint $(ALSO)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=loadfile \
+		--no-loadscope-reorder $(PYTEST_ARGS)
 
-lint: build
+lint: $(VENV)/.ready
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 
 format: $(VENV)/.ready
@@ -46,13 +54,30 @@ format: $(VENV)/.ready
 bench: build
 	PYTHONPATH=tests $(BIN)/python benchmarks/run.py $(ROWS)
 
-# Builds and installs the C++ library on its own, then runs a program that finds it.
+# Installs the C++ library that the folder $(1) builds, then runs a program that finds it.
+define USE_LIBRARY
+cmake --build $(1) --target jetsmith
+cmake --install $(1) --component library --prefix $(abspath $(1)/installed)
+cmake -S examples/cpp -B $(1)/example -G Ninja -DCMAKE_PREFIX_PATH=$(abspath $(1)/installed)
+cmake --build $(1)/example
+$(1)/example/two_prongs
+endef
+
 cpp: $(VENV)/.tools
-	cmake -S cpp -B build/cpp -G Ninja --install-prefix $(abspath build/cpp/installed)
-	cmake --build build/cpp --target install
-	cmake -S examples/cpp -B build/cpp/example -G Ninja -DCMAKE_PREFIX_PATH=$(abspath build/cpp/installed)
-	cmake --build build/cpp/example
-	build/cpp/example/two_prongs
+	cmake -S cpp -B build/cpp -G Ninja
+	$(call USE_LIBRARY,build/cpp)
+
+# The wheel is linked from the objects of the editable install.
+dist: module
+	rm -f dist/jetsmith-*
+	$(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir dist $(SHARED_BUILD) \
+		-Ccmake.define.JETSMITH_REFERENCE=OFF .
+	$(BIN)/python -c 'from scikit_build_core import build; build.build_sdist("dist")'
+
+ROUTES ?= wheel
+installs: dist
+	$(call USE_LIBRARY,build/python)
+	$(BIN)/python validation/install.py $(ROUTES)
 
 # Builds under sanitizers, each into a folder of its own and only for what this processor can run.
 # `python -S` keeps the editable install out, and the sanitizer must load before any other library.
@@ -69,10 +94,10 @@ SANITIZED_TESTS = LD_PRELOAD="$$($(CXX) -print-file-name=$(1)) $$($(CXX) -print-
 COMMA = ,
 EXAMPLES ?= 1000
 SANITIZED ?= tests/fuzz tests/jets tests/emd tests/sim
-sanitize: $(VENV)/.ready
+sanitize: build
 	$(call SANITIZED_BUILD,address$(COMMA)undefined$(COMMA)float-cast-overflow,$(WIDEST))
 	JETSMITH_FUZZ=$(EXAMPLES) $(call SANITIZED_TESTS,libasan.so) $(SANITIZED)
 
-races: $(VENV)/.ready
+races: build
 	$(call SANITIZED_BUILD,thread,baseline)
 	OPENBLAS_NUM_THREADS=1 $(call SANITIZED_TESTS,libtsan.so) tests/fuzz/test_threads.py

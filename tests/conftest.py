@@ -14,6 +14,11 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    # The longest files go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: item.path.parent.name not in ("studies", "train"))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public test files, which lies beside the checkout."""
