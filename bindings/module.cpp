@@ -7,6 +7,7 @@ void bind_particles(py::module_& module);
 void bind_cluster(py::module_& module);
 void bind_groom(py::module_& module);
 void bind_ghosts(py::module_& module);
+void bind_hdbscan(py::module_& module);
 void bind_observables(py::module_& module);
 void bind_top_taggers(py::module_& module);
 void bind_images(py::module_& module);
@@ -20,6 +21,7 @@ PYBIND11_MODULE(_core, module) {
   bind_cluster(module);
   bind_groom(module);
   bind_ghosts(module);
+  bind_hdbscan(module);
   bind_observables(module);
   bind_top_taggers(module);
   bind_images(module);
