@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from jetsmith import stats as stats
     from jetsmith import studies as studies
     from jetsmith import train as train
+    from jetsmith.algorithms import cluster as cluster
     from jetsmith.batch import run as run
     from jetsmith.io import read as read
-    from jetsmith.jets.clustering import cluster as cluster
     from jetsmith.jets.ghosts import ghost_associate as ghost_associate
     from jetsmith.jets.grooming import soft_drop as soft_drop
     from jetsmith.jets.grooming import trim as trim
@@ -38,7 +38,7 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `import jetsmith` costs nothing.
 _HOMES = {
-    "cluster": "jets.clustering",
+    "cluster": "algorithms",
     "drop_invalid": "jets.invalid",
     "ghost_associate": "jets.ghosts",
     "hep_top_tagger": "jets.top_taggers",

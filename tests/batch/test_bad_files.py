@@ -7,6 +7,7 @@ import uproot
 import jetsmith as js
 from batch.kit import MODEL, PLAIN, content, make_events, save_model, with_jets, write_events
 from jetsmith.io import EventWriter, read_provenance
+from learned.kit import toy_model
 
 NORMALISED = PLAIN | {
     "samples": {"mc": {"cross_section": 2.0}},
@@ -119,6 +120,15 @@ def test_a_changed_model_is_computed_again(tmp_path, files, half_bad, caplog):
     first, second = (analysis, [files[0], half_bad]), (analysis, files[0])
     with caplog.at_level(logging.INFO, "jetsmith"):
         assert fail_then_run(tmp_path, first, second, lambda: save_model(model, slope=0.002)) == 40
+    assert "the model changed" in caplog.text
+
+
+def test_a_changed_clustering_model_is_computed_again(tmp_path, files, half_bad, caplog):
+    model = toy_model(tmp_path / "model.onnx")
+    analysis = {"jets": {"algorithm": "learned", "model": str(model), "min_pt": 20}}
+    first, second = (analysis, [files[0], half_bad]), (analysis, files[0])
+    with caplog.at_level(logging.INFO, "jetsmith"):
+        assert fail_then_run(tmp_path, first, second, lambda: toy_model(model, shift=1)) == 40
     assert "the model changed" in caplog.text
 
 

@@ -24,6 +24,7 @@ from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
 from jetsmith.support.text_files import parse_toml, read_text, without_version
 from jetsmith.tagging import Tagger
+from jetsmith.tagging.learned import LearnedClustering
 
 AnalysisLike = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -68,9 +69,11 @@ class Analysis:
         self.settings = settings = AnalysisSettings.parse(tables, source=source)
         self._faults: list[str] = []
         self.selection = part(settings.jets, Selection, leading=None)
-        self.clustering = None if settings.jets.stored else self._clustering()
+        # With corrections, any jet may be moved into the range.
+        loosened = {"min_pt": settings.jets.uncorrected_min_pt} if settings.rescales_jets else {}
+        self.clustering = self._clustering(**loosened)
         unused = dict.fromkeys(["min_pt", "max_abs_eta", "area", "subtract_rho", "soft_killer"])
-        self.generator_clustering = self.clustering and part(settings.jets, Clustering, **unused)
+        self.generator_clustering = self._clustering(**unused)
         self.groomers: dict[str, Any] = {
             name: part(table, SoftDrop if isinstance(table, SoftDropTable) else Trimming)
             for name, table in settings.groom.items()
@@ -139,19 +142,24 @@ class Analysis:
         return {"analysis": tables, "model": self._model_digests(), "detector": detector, **digests}
 
     def _model_digests(self) -> list[str]:
-        return [_digest(path) for tagger in self.taggers.values() for path in tagger.files]
+        files = [path for tagger in self.taggers.values() for path in tagger.files]
+        return [_digest(path) for path in (*files, *self._clustering_files)]
 
-    def _clustering(self) -> Clustering:
-        jets = self.settings.jets
-        if self.settings.rescales_jets:  # any jet may be corrected into the range
-            return part(jets, Clustering, min_pt=jets.uncorrected_min_pt)
-        return part(jets, Clustering)
+    def _clustering(self, **changes: Any) -> Clustering | LearnedClustering | None:
+        found = None if self.settings.jets.stored else self.settings.jets.clustering(**changes)
+        if isinstance(found, LearnedClustering):
+            return found.relative_to(self.folder.resolve())
+        return found
 
     def _load_files(self) -> None:
         self.corrections: list[Correction] = []
         self.taggers: dict[str, Tagger] = {}
         self.lumi_mask: LumiMask | None = None
         self.detector: Detector | None = None
+        self._clustering_files: list[Path] = []
+        if isinstance(self.clustering, LearnedClustering):
+            with self._noting_faults("jets"):
+                self._clustering_files = self.clustering.clusterer.files
         if detector := self.settings.detector:
             with self._noting_faults("detector"):
                 self.detector = Detector(detector.relative_to(self.folder.resolve()))
@@ -178,6 +186,8 @@ class Analysis:
                 self.masses.append(Masses(name, masses, self.folder))
                 if self.masses[-1].tracks and self.settings.jets.stored:
                     raise ValueError("tracks are associated with clustered jets, not stored ones")
+                if self.masses[-1].tracks and isinstance(self.clustering, LearnedClustering):
+                    raise ValueError("learned jets have no catchment area to take tracks from")
         for name, cuts in self.settings.working_points.items():
             with self._noting_faults(place := f"working_points.{name}"):
                 self.rules[place] = WorkingPoint(name, cuts, self.folder)

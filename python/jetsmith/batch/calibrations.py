@@ -21,6 +21,7 @@ from jetsmith.support.arrays import Columns
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import OneOrSeveral, Settings
+from jetsmith.tagging.learned import LearnedClustering
 
 Derived = Callable[[Lookup], NDArray[Any]]
 """A column that follows from others, and so may differ between variations."""
@@ -59,7 +60,7 @@ class Masses:
         jets: ak.Array,
         event: NDArray[np.int64],
         events: ak.Array,
-        clustering: Clustering | None,
+        clustering: Clustering | LearnedClustering | None,
         threads: int,
     ) -> Columns:
         """Of flat jets, each from the event at this place."""

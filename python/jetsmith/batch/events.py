@@ -12,6 +12,7 @@ from jetsmith.batch.settings import GENERATOR_JETS, ObjectsTable
 from jetsmith.batch.table import as_numbers, number_columns
 from jetsmith.jets.clustering import Clustering
 from jetsmith.support.names import check_name
+from jetsmith.tagging.learned import LearnedClustering
 
 
 def object_field(name: str, objects: Collection[str]) -> tuple[str, str] | None:
@@ -25,7 +26,7 @@ class Events:
     array: ak.Array
     weights: NDArray[np.float64]
     tables: Mapping[str, ObjectsTable]
-    clustering: Clustering | None  # of GENERATOR_JETS
+    clustering: Clustering | LearnedClustering | None  # of GENERATOR_JETS
     threads: int
     _objects: dict[str, ak.Array] = field(default_factory=dict)
 

@@ -9,6 +9,7 @@ from jetsmith.batch.settings import GENERATOR_JETS
 from jetsmith.io import Source
 from jetsmith.io.kinematics import POLAR
 from jetsmith.io.layouts.own import OwnJets
+from jetsmith.jets.clustering import LEARNED
 from jetsmith.jets.definition import read_info
 from jetsmith.sim import DETECTOR_OUTPUTS, Detector, labels
 
@@ -67,6 +68,8 @@ def _jet_fields(analysis: Analysis, source: Source, names: list[str]) -> Iterato
 
     # These are read only if the file has them. Their user says what it misses.
     wanted = [field for table in tables for field in table.particle_fields]
+    if jets.algorithm == LEARNED and not jets.stored:
+        wanted += ["charge", "pdg_id"]
     for tagger in analysis.taggers.values():
         needs = tagger.needs
         wanted += needs.particle_fields

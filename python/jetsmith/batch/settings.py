@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -18,7 +18,7 @@ from jetsmith.batch.calibrations import MassSettings, ScaleFactorSettings, Worki
 from jetsmith.batch.corrections import CorrectionSettings
 from jetsmith.batch.histograms import HistogramSettings
 from jetsmith.io import InputSettings
-from jetsmith.jets.clustering import Clustering
+from jetsmith.jets.clustering import LEARNED, Clustering
 from jetsmith.jets.grooming import Groomer, SoftDrop, Trimming
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.observables import Observable
@@ -28,9 +28,11 @@ from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import OneOrSeveral, Settings, as_list
 from jetsmith.tagging import TaggerSettings
+from jetsmith.tagging.learned import LearnedClustering
 
 USUAL_PARTICLE_FIELDS = ("pdg_id", "charge")
 GENERATOR_JETS = "generator_jets"
+_CLUSTERING_KEYS = {*Clustering.model_fields, *LearnedClustering.model_fields}
 
 Part = TypeVar("Part", bound=Settings)
 
@@ -87,6 +89,15 @@ class JetsTable(Clustering, Selection, Substructure):
     select: OneOrSeveral[Expression] = ()
     labels: bool = True
     strangeness: bool = False
+    model: str | None = None  # this and the next are for learned clustering
+    input_min_pt: float | None = None
+
+    def clustering(self, **changes: Any) -> Clustering | LearnedClustering:
+        """The keys that say how jets are found."""
+        kind = LearnedClustering if self.algorithm == LEARNED else Clustering
+        if foreign := sorted(_CLUSTERING_KEYS & self.model_fields_set - kind.model_fields.keys()):
+            raise ValueError(f'algorithm = "{self.algorithm}" takes no {", ".join(foreign)}')
+        return cast("Clustering | LearnedClustering", part(self, kind, **changes))
 
     @property
     def stated(self) -> dict[str, Any]:
@@ -97,7 +108,7 @@ class JetsTable(Clustering, Selection, Substructure):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         """Takes the place of Clustering's own check, which stored jets would fail."""
-        only_for_clustering = Clustering.model_fields.keys() - Selection.model_fields.keys()
+        only_for_clustering = _CLUSTERING_KEYS - Selection.model_fields.keys()
         clash = sorted(only_for_clustering & self.model_fields_set - self.stated.keys())
         if self.stored and clash:
             raise ValueError(
@@ -106,7 +117,7 @@ class JetsTable(Clustering, Selection, Substructure):
         if not self.stored:
             if self.branches:
                 raise ValueError("only stored jets have branches; an event's go under [events]")
-            part(self, Clustering)
+            self.clustering()
         return self
 
 

@@ -15,11 +15,13 @@ from jetsmith.jets.pileup import DENSITY_CELL, GRID_RAPIDITY, soft_killer
 from jetsmith.jets.records import jet_records, restore_jets
 from jetsmith.support.settings import Settings, one_of
 
+LEARNED = "learned"
+
 Algorithm = Annotated[
     str,
     one_of(
         "algorithm",
-        _core.Algorithm.__members__,
+        (*_core.Algorithm.__members__, LEARNED),
         ca="cambridge",
         cambridgeaachen="cambridge",
         durham="ee_kt",
@@ -46,6 +48,8 @@ class Clustering(Settings):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        if self.algorithm == LEARNED:
+            raise ValueError("only whole events can be clustered by a learned model")
         if self.algorithm == "ee_kt" and self.radius is not None:
             raise ValueError("ee_kt has no radius")
         if self.algorithm != "ee_kt" and self.radius is None:
@@ -90,50 +94,9 @@ class Clustering(Settings):
         return restore_jets(make_lists(offsets, jet_records(found, events, info)), events)
 
 
-def cluster(
-    particles: Any,
-    *,
-    algorithm: str = "antikt",
-    radius: float | None = None,
-    engine: str = "fastjet",
-    min_pt: float = 0.0,
-    max_abs_eta: float | None = None,
-    threads: int | None = None,
-    **options: Any,
-) -> ak.Array:
-    """Cluster each innermost list of particles into jets, hardest first.
-
-    Parameters
-    ----------
-    particles
-        Records with (pt, eta, phi, mass) or (px, py, pz, E). Given jets, it finds their subjets.
-    algorithm
-        "antikt", "kt" or "cambridge"; for e⁺e⁻, "ee_kt" (Durham), "ee_antikt" or "ee_cambridge".
-    engine
-        "fastjet", or "native" for the same jets sooner.
-    min_pt, max_abs_eta
-        Keep jets with pT ≥ `min_pt` and |η| < `max_abs_eta`.
-    **options
-        `n_jets`, `dcut` or `ycut` for exclusive jets. `area` ("active" or "voronoi") and
-        `ghost_area` for jet areas. `subtract_rho=True`, or `soft_killer` with a cell size, to
-        remove pile-up as measured within ±`grid_rapidity`.
-
-    Returns
-    -------
-    ak.Array
-        Jets with pt, eta, rapidity, phi, mass and constituents, and `area` and `pileup_density`
-        if used. Constituents keep their input order and all their fields.
-
-    Examples
-    --------
-    >>> event = {"pt": [[60.0, 40.0, 30.0]], "eta": [[0.0, 0.1, 2.0]], "phi": 0.0, "mass": 0.0}
-    >>> jets = cluster(ak.zip(event), algorithm="antikt", radius=0.4)
-    >>> jets.pt.to_list(), jets.constituents.pt.to_list()
-    ([[100.0, 30.0]], [[[60.0, 40.0], [30.0]]])
-    """
-    named = {"algorithm": algorithm, "radius": radius, "engine": engine}
-    cuts = {"min_pt": min_pt, "max_abs_eta": max_abs_eta}
-    return Clustering.parse(named | cuts | options).apply(particles, threads=threads)
+def cluster(particles: Any, *, threads: int | None = None, **options: Any) -> ak.Array:
+    """`jetsmith.cluster` for the layers below `tagging`, which have no learned algorithm."""
+    return Clustering.parse(options).apply(particles, threads=threads)
 
 
 def jets_from_constituents(

@@ -17,6 +17,7 @@ _SYSTEMS = (
     (("rho", "phi"), *_POLAR),
     (("x", "y"), *_CARTESIAN),
 )
+MOMENTUM_SPELLINGS = frozenset(name for system in _SYSTEMS for names in system for name in names)
 
 
 @dataclass(frozen=True)

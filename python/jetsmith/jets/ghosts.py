@@ -10,7 +10,7 @@ from awkward.index import Index64
 from numpy.typing import NDArray
 
 from jetsmith import _core
-from jetsmith.jets.clustering import cluster, jets_from_constituents
+from jetsmith.jets.clustering import LEARNED, cluster, jets_from_constituents
 from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.grooming import SoftDrop, Trimming
 from jetsmith.jets.lists import ParticleLists, flatten, flatten_objects
@@ -49,6 +49,8 @@ def ghost_associate(
     wanted, candidates = flatten_objects(jets), flatten_objects(others)
     if wanted.info.algorithm is None and len(wanted.rows):
         raise ValueError("ghost association needs jets that know their algorithm, from cluster")
+    if wanted.info.algorithm == LEARNED:
+        raise ValueError("learned jets have no catchment area; pair them by angle, with match")
     ghosts = _as_particles(candidates)
     invalid = ghosts.compute(_core.find_invalid, threads=threads)
     if len(invalid):

@@ -77,6 +77,11 @@ def open_lists(lists: Content) -> tuple[Offsets, Content]:
     return offsets, packed.content[: offsets[-1]]
 
 
+def owners(offsets: Offsets) -> NDArray[np.int64]:
+    """The list of each item."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
 def make_lists(offsets: Offsets, content: Content | NDArray[Any]) -> Content:
     inner = content if isinstance(content, Content) else NumpyArray(content)
     return ListOffsetArray(Index64(offsets), inner)

@@ -6,6 +6,7 @@ from jetsmith.sim.card import Card, load_card
 from jetsmith.sim.detector import DETECTOR_OUTPUTS, Detector, DetectorSettings, calibrate, simulate
 from jetsmith.sim.generation import cross_section, generate
 from jetsmith.sim.labels import label_jets
+from jetsmith.sim.levels import particles_at
 
 __all__ = [
     "DETECTOR_OUTPUTS",
@@ -19,6 +20,7 @@ __all__ = [
     "label_jets",
     "labels",
     "load_card",
+    "particles_at",
     "simulate",
     "strange",
 ]

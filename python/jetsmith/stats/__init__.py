@@ -8,6 +8,8 @@ from jetsmith.stats.curves import Roc, WorkingPoint, roc
 from jetsmith.stats.dimension import Dimension, casimir_ratios, correlation_dimension
 from jetsmith.stats.estimates import Estimate, bootstrap, mean
 from jetsmith.stats.evaluation import Evaluation, evaluate
+from jetsmith.stats.finding import JetFinding, jet_finding
+from jetsmith.stats.safety import IrcSafety, irc_safety
 from jetsmith.stats.significance import (
     binned_significance,
     cut_significance,
@@ -24,6 +26,8 @@ __all__ = [
     "Dimension",
     "Estimate",
     "Evaluation",
+    "IrcSafety",
+    "JetFinding",
     "PairDistribution",
     "Roc",
     "Unmixed",
@@ -37,6 +41,8 @@ __all__ = [
     "effective_size",
     "evaluate",
     "fraction_precision",
+    "irc_safety",
+    "jet_finding",
     "mean",
     "measure_fraction",
     "roc",

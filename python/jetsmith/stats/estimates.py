@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from jetsmith.stats.flat import event_numbers, flat_sample
 from jetsmith.support.arrays import Floats
@@ -83,3 +83,24 @@ def bootstrap(
     with np.errstate(all="ignore"):
         error = np.std([statistic(counts[numbers]) for counts in draws], ddof=1)
     return Estimate(float(statistic(np.ones(len(numbers)))), float(error))
+
+
+def ratio_of_sums(
+    above: NDArray[Any], below: NDArray[Any], weights: NDArray[Any]
+) -> tuple[float, NDArray[np.float64]]:
+    """Σ w·above / Σ w·below over events, and each event's influence on it; NaN without a sum."""
+    total = float(np.sum(weights * below))
+    if not total > 0:
+        return math.nan, np.full(max(len(weights), 1), math.nan)
+    ratio = float(np.sum(weights * above)) / total
+    return ratio, np.asarray(weights * (above - ratio * below) / total)
+
+
+def event_weights(weights: ArrayLike | None, events: int) -> NDArray[np.float64]:
+    """One finite weight for each event; 1 if there are none."""
+    values = np.ones(events) if weights is None else np.array(weights, np.float64)
+    if values.shape != (events,):
+        raise ValueError(f"{events} events need as many weights, not the shape {values.shape}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"the weight of event {np.argmin(np.isfinite(values))} is not finite")
+    return values

@@ -42,13 +42,13 @@ OneOrSeveral = Annotated[tuple[Item, ...], BeforeValidator(as_list)]
 
 def one_of(kind: str, names: Collection[str], /, **aliases: str) -> BeforeValidator:
     """Validate a string as one of `names`, however it is capitalised or hyphenated."""
-    spellings = {_plain(name): name for name in names} | aliases
+    spellings = {plain_spelling(name): name for name in names} | aliases
     return BeforeValidator(
-        lambda given: spellings.get(_plain(str(given))) or check_name(kind, given, names)
+        lambda given: spellings.get(plain_spelling(str(given))) or check_name(kind, given, names)
     )
 
 
-def _plain(name: str) -> str:
+def plain_spelling(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,13 @@ from numpy.typing import NDArray
 from jetsmith.execute.workspace import whole_file
 from jetsmith.support.extras import require
 from jetsmith.support.names import check_name
+from jetsmith.support.settings import Settings
 from jetsmith.tagging.description import FORMAT_VERSION, Description
 
 METADATA_KEY = "jetsmith"
+CLUSTERING_KEY = "jetsmith.clustering"
+
+Stored = TypeVar("Stored", bound=Settings)
 
 _DTYPES = {"float": "float32", "double": "float64"} | {
     name: name for name in ("float16", "bool", "int8", "uint8", "int16", "int32", "int64")
@@ -73,7 +77,12 @@ class Graph:
 
     def description(self) -> Description | None:
         """The description in the model's metadata, if it has one."""
-        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+        if CLUSTERING_KEY in self._session.get_modelmeta().custom_metadata_map:
+            raise ValueError(f'{self.path} is no tagger; it is a model for algorithm = "learned"')
+        return self.stored(METADATA_KEY, Description)
+
+    def stored(self, key: str, kind: type[Stored]) -> Stored | None:
+        text = self._session.get_modelmeta().custom_metadata_map.get(key)
         if text is None:
             return None
         source = f"the description in {self.path}"
@@ -87,7 +96,7 @@ class Graph:
                 f"{source} has format version {version!r}, and this jetsmith reads only version "
                 f"{FORMAT_VERSION}; upgrade jetsmith"
             )
-        return Description.parse(stored, source=source)
+        return kind.parse(stored, source=source)
 
     def run(self, tensors: Mapping[str, NDArray[Any]], output: str) -> NDArray[Any]:
         try:
@@ -100,12 +109,14 @@ class Graph:
         return np.asarray(result)
 
 
-def write_model(model: Any, description: Description, path: Path, *, overwrite: bool) -> None:
+def write_model(
+    model: Any, description: Settings, path: Path, *, overwrite: bool, key: str = METADATA_KEY
+) -> None:
     """Write an `onnx.ModelProto` as one file, with `description` in its metadata."""
     onnx = require("onnx", extra="onnx")
     stored = {"format_version": FORMAT_VERSION} | description.model_dump(mode="json")
     metadata = {entry.key: entry.value for entry in model.metadata_props}
-    onnx.helper.set_model_props(model, metadata | {METADATA_KEY: json.dumps(stored)})
+    onnx.helper.set_model_props(model, metadata | {key: json.dumps(stored)})
     with whole_file(path, overwrite=overwrite) as partial:
         partial.write_bytes(model.SerializeToString())
 

@@ -42,13 +42,13 @@ class TaggerSettings(Description):
         return self.model_dump(mode="json", include=set(Description.model_fields))
 
 
-def shipped_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED_MODELS.glob("*.onnx"))}
+def shipped_models(shelf: Path | None = None) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((shelf or SHIPPED_MODELS).glob("*.onnx"))}
 
 
-def find_model(model: str) -> Path:
+def find_model(model: str, shelf: Path | None = None) -> Path:
     """The file meant by a shipped model's name, a path, or a folder that holds one model."""
-    shipped = shipped_models()
+    shipped = shipped_models(shelf)
     path = shipped.get(model, Path(model))
     if path.is_dir():
         found = sorted(file for file in path.iterdir() if file.suffix.lower() == ".onnx")
