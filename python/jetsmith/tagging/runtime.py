@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from jetsmith.execute.workspace import whole_file
 from jetsmith.support.extras import require
+from jetsmith.support.formats import check_version
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import Settings
 from jetsmith.tagging.description import FORMAT_VERSION, Description
@@ -91,11 +92,7 @@ class Graph:
             version = stored.pop("format_version")
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise ValueError(f"{source} is not a JSON object with a format_version") from None
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"{source} has format version {version!r}, and this jetsmith reads only version "
-                f"{FORMAT_VERSION}; upgrade jetsmith"
-            )
+        check_version(version, FORMAT_VERSION, source)
         return kind.parse(stored, source=source)
 
     def run(self, tensors: Mapping[str, NDArray[Any]], output: str) -> NDArray[Any]:

@@ -112,7 +112,7 @@ class Clusterer:
         given = flatten(particles)
         events, rows = spaces.accept(given, cuts.input_min_pt, cuts.input_max_abs_eta, threads)
         _check_events(events, rows[:, 0])
-        charge = _charges(events) if CHARGE in self._graph.inputs else np.zeros(len(rows))
+        charge = charges_of(events) if CHARGE in self._graph.inputs else np.zeros(len(rows))
         filled = np.flatnonzero(np.diff(events.offsets))
         if not len(filled):
             return events, np.zeros(0, np.int32) if as_labels else np.zeros((0, 3), np.float32)
@@ -232,7 +232,7 @@ def _version_of(path: Path) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_ctime_ns
 
 
-def _charges(events: ParticleLists) -> Floats:
+def charges_of(events: ParticleLists) -> Floats:
     """From a charge field, or else from the PDG code. What is unknown counts as neutral."""
     if field := find_field(CHARGE_FIELDS, events.records.fields):
         charge = events.column(field)[events.rows]
