@@ -1,3 +1,4 @@
+import awkward as ak
 import correctionlib
 import hist
 import numpy as np
@@ -216,3 +217,17 @@ def test_figures_show_what_was_measured(measured):
     assert third.containers[0][0].get_ydata().sum() == np.sum(~DATA["top"] & (DATA["pt"] < 600))
     js.plots.sculpting(OTHER, {"window": "150 <= mass < 200"}, ax=fourth)
     assert np.count_nonzero(fourth.containers[0][0].get_ydata()) == 5
+
+
+def test_copies_of_a_jet_in_one_event_add_no_precision():
+    rng = np.random.default_rng(5)
+    once = {"pt": rng.uniform(100, 900, 400), "x": rng.random(400), "weight": rng.normal(1, 1, 400)}
+    twice = {name: np.repeat(column, 2) for name, column in once.items()}
+    lists = ak.unflatten(ak.zip(twice), 2)
+    twice["event_id"] = np.repeat(rng.integers(2**64, size=400, dtype=np.uint64), 2)
+    options = {"passed": "x > 0.3", "edges": [200, 500, 800]}
+    expected = cal.efficiency(once, **options)
+    for jets in (twice, lists, ak.mask(lists, np.ones(400, bool))):
+        measured = cal.measure_rejection(jets, once, {}, **options).efficiency
+        for found in (cal.efficiency(jets, **options), measured):
+            np.testing.assert_allclose(list(found), list(expected))

@@ -145,7 +145,7 @@ def test_edges_as_people_type_them(edges):
         (["-o", "out.root"], "must end in .npz"),
         (["--matrix", "--bins", "5"], "exclude each other"),
         (["--range", "0", "10"], "0 < low < high"),
-        (["--edges", "3,2"], "rise strictly"),
+        (["--edges", "3,2"], "rising numbers"),
         (["--edges", "1,two"], "'two'"),
         (["--neighbours", "500"], "cannot find 500 neighbours"),
         (["--jets", "sdd"], "did you mean 'sd'"),

@@ -32,5 +32,5 @@ def test_undefined_values_are_left_out_and_bad_input_is_named():
         compare([1, 2], [1, 2], weights=([1], None))
     with pytest.raises(ValueError, match="add up to 0"):
         compare([np.nan], [1, 2])
-    with pytest.raises(ValueError, match="rising edges"):
+    with pytest.raises(ValueError, match="rising numbers"):
         compare([1], [1], bins=[2, 1])

@@ -64,7 +64,7 @@ def test_a_score_the_wrong_way_round_is_pointed_out(table):
     ("words", "message"),
     [
         (["--score", "tau23", "--signal", TOPS], "did you mean 'tau32'"),
-        (["--score", "mass"], "condition that makes a jet signal"),
+        (["--score", "mass"], "condition for the signal"),
         (["--score", "mass", "--signal", "pt < 0"], "no signal jet"),
         (["--score", "mass", "--signal", TOPS, "--background", "pt > 0"], "both signal and"),
         (["--score", "mass", "--signal", TOPS, "--efficiency", "50"], "equal to 1, not 50"),
@@ -74,3 +74,8 @@ def test_a_score_the_wrong_way_round_is_pointed_out(table):
 def test_mistakes_are_named(table, words, message):
     result = jetsmith(table, *words)
     assert (result.exit_code, message in result.output) == (1, True), result.output
+
+
+def test_a_picture_of_no_known_format_is_refused_before_any_file_is_read(tmp_path):
+    result = jetsmith("absent.root", "--score", "mass", "--plot", tmp_path / "roc.pgn")
+    assert "unknown extension of a picture 'pgn'" in result.output

@@ -13,10 +13,10 @@ from jetsmith.batch.histograms import Lookup
 from jetsmith.batch.table import number_columns
 from jetsmith.calibration import Cuts, MassCalibration, ScaleFactors, sum_tracks
 from jetsmith.calibration.masses import OUTPUTS, TRACK_COLUMNS
-from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.scale_factors import NOMINAL
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.ghosts import ghost_associate
+from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Columns
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
@@ -97,9 +97,9 @@ class _Renamed:
         self._sources = {name: settings.columns.get(name) or Expression(name) for name in needed}
         self.expressions = list(self._sources.values())
 
-    def _sample(self, lookup: Lookup) -> Sample:
+    def _sample(self, lookup: Lookup) -> JetTable:
         size = len(lookup("eta"))
-        return Sample(
+        return JetTable(
             lambda name: np.broadcast_to(self._sources[name].evaluate(lookup), size), size
         )
 

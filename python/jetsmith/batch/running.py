@@ -12,7 +12,6 @@ from jetsmith.batch.summary import Summary
 from jetsmith.execute import Progress, ShardWritten, execute
 from jetsmith.io import format_of
 from jetsmith.io.paths import Inputs
-from jetsmith.support.extras import require
 
 
 def run(
@@ -68,8 +67,7 @@ def run(
     >>> print(run(analysis, "events-*.root", "jets.root"))  # doctest: +SKIP
     """
     loaded = load_analysis(analysis)
-    if format_of(output) == "parquet":
-        require("pyarrow", extra="parquet")
+    format_of(output)
     files = assign_inputs(inputs, loaded.settings.samples, loaded.folder)
     if str(Path(output).resolve()) in {given.location for given in files}:
         raise ValueError(f"the output {output} is one of the inputs")

@@ -10,12 +10,12 @@ from jetsmith.calibration.masses import (
     track_assisted_mass,
 )
 from jetsmith.calibration.measurements import Measurement, measure_efficiency, measure_rejection
-from jetsmith.calibration.samples import read_jets
 from jetsmith.calibration.scale_factors import ScaleFactors
 from jetsmith.calibration.spectra import mass_shapes, sculpting
 from jetsmith.calibration.template_fit import TemplateFit, fit_efficiency
 from jetsmith.calibration.two_variables import optimize_cuts, rank_pairs
 from jetsmith.calibration.working_points import decorrelate, working_point
+from jetsmith.stats.jet_rows import read_jets
 
 __all__ = [
     "Binned",

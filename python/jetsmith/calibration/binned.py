@@ -7,16 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from jetsmith.calibration.binning import (
-    bin_numbers,
-    bin_sums,
-    check_edges,
-    each_bin,
-    thresholds,
-)
-from jetsmith.calibration.samples import Formula, Sample
+from jetsmith.calibration.binning import bin_numbers, bin_sums, each_bin, thresholds
 from jetsmith.stats import Estimate, effective_size
-from jetsmith.support.arrays import Flags, Floats
+from jetsmith.stats.flat import event_numbers
+from jetsmith.stats.jet_table import JetTable
+from jetsmith.support.arrays import Flags, Floats, check_edges
+from jetsmith.support.expressions import Formula
 from jetsmith.support.json_values import plain_values
 from jetsmith.support.tables import aligned_rows
 
@@ -65,7 +61,8 @@ def efficiency(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Bin
     Parameters
     ----------
     jets
-        Named columns, with `weight` among them if the jets are weighted.
+        Named columns, with `weight` among them if the jets are weighted. Jets that share an
+        `event_id`, or a list, are not taken as independent in the errors.
     passed
         `Cuts`, a condition such as "top > 0.9", or true or false for each jet.
 
@@ -75,8 +72,10 @@ def efficiency(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Bin
     >>> efficiency(jets, "top > 0.5", edges=[200, 300, 500, 800]).values.tolist()
     [0.25, 1.0, nan]
     """
-    sample = Sample.of(jets)
-    return share_passing(sample.values(by), sample.passing(passed), sample.weights, edges)
+    sample = JetTable.of(jets)
+    return share_passing(
+        sample.values(by), sample.passing(passed), sample.weights, edges, sample.events
+    )
 
 
 def rejection(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Binned:
@@ -84,17 +83,18 @@ def rejection(jets: Any, passed: Any, *, edges: Any, by: Formula = "pt") -> Binn
     return efficiency(jets, passed, edges=edges, by=by).inverse()
 
 
-def share_passing(position: Floats, passed: Flags, weights: Floats, edges: Any) -> Binned:
+def share_passing(
+    position: Floats, passed: Flags, weights: Floats, edges: Any, events: Any = None
+) -> Binned:
     edges = check_edges(edges)
     numbers, bins = bin_numbers(position, edges), len(edges) - 1
-    tagged, untagged, tagged_variance, untagged_variance = (
-        bin_sums(numbers, weights**power * among, bins)
-        for power in (1, 2)
-        for among in (passed, ~passed)
-    )
-    total = np.where(tagged + untagged > 0, tagged + untagged, np.nan)
-    errors = np.sqrt(untagged**2 * tagged_variance + tagged**2 * untagged_variance) / total**2
-    return Binned(edges, tagged / total, errors)
+    tagged, total = (bin_sums(numbers, own, bins) for own in (weights * passed, weights))
+    total[total <= 0] = np.nan
+    influences = weights * (passed - np.append(tagged / total, 0)[numbers])
+    if events is not None:  # an event's jets in one bin move its share together
+        cells, places = np.unique(event_numbers(events) * (bins + 1) + numbers, return_inverse=True)
+        numbers, influences = cells % (bins + 1), np.bincount(places, influences)
+    return Binned(edges, tagged / total, np.sqrt(bin_sums(numbers, influences**2, bins)) / total)
 
 
 def response(
@@ -106,7 +106,7 @@ def response(
     are left out. The errors take the shape near the peak as Gaussian.
     """
     columns = {"measured": measured, "truth": true, "by": by}
-    sample = Sample.of(columns if weights is None else columns | {"weight": weights})
+    sample = JetTable.of(columns if weights is None else columns | {"weight": weights})
     ratios, edges = sample.values("measured / truth"), check_edges(edges)
     found = []
     for jets in each_bin(np.where(np.isfinite(ratios), sample.values("by"), np.nan), edges):

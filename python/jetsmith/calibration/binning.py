@@ -8,24 +8,11 @@ from numpy.typing import NDArray
 
 from jetsmith.support.arrays import Floats
 
-MAX_BINS = 1000
-
 
 def check_share(share: float, name: str = "efficiency") -> float:
     if not 0 < share < 1:
         raise ValueError(f"the {name} is a share between 0 and 1, such as 0.5, not {share!r}")
     return float(share)
-
-
-def check_edges(edges: Any, name: str = "edges", *, positive: bool = False) -> Floats:
-    given = np.asarray(edges, dtype=np.float64)
-    if given.ndim != 1 or len(given) < 2 or not np.all(np.diff(given) > 0):
-        raise ValueError(f"{name} must be two or more rising numbers, not {edges!r}")
-    if len(given) > MAX_BINS + 1:
-        raise ValueError(f"{name} may make {MAX_BINS} bins, not {len(given) - 1:,}")
-    if not np.isfinite(given).all() or (positive and given[0] <= 0):
-        raise ValueError(f"{name} must be finite{' and above 0' * positive}, not {edges!r}")
-    return given
 
 
 def bin_numbers(values: Floats, edges: Floats) -> NDArray[np.intp]:

@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.stored import Node, Stored
+from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Flags, Floats
-from jetsmith.support.expressions import Expression
+from jetsmith.support.expressions import Expression, names_in
 from jetsmith.support.names import check_name
 
 
@@ -90,11 +90,11 @@ class Cuts(Stored):
     def columns(self) -> list[str]:
         """The columns that jets need."""
         used = [*self.inputs.values(), *(b.variable for b in self.bounds.values()), *self.require]
-        return list(dict.fromkeys(name for expression in used for name in expression.names))
+        return names_in(used)
 
     def passes(self, jets: Any) -> Any:
         """Whether each jet passes. A NaN fails."""
-        sample = Sample.of(jets)
+        sample = JetTable.of(jets)
         return sample.like(self._margin(sample) >= 0)
 
     def margin(self, jets: Any) -> Any:
@@ -102,7 +102,7 @@ class Cuts(Stored):
 
         For `decorrelate`, this is the decorrelated score.
         """
-        sample = Sample.of(jets)
+        sample = JetTable.of(jets)
         return sample.like(self._margin(sample))
 
     def limits(self, **inputs: Any) -> dict[str, Floats]:
@@ -115,10 +115,10 @@ class Cuts(Stored):
 
     def outside(self, jets: Any) -> Flags:
         """Which jets lie beyond the range of pT that the cuts were made in."""
-        pt = Sample.of(jets).values(self.inputs["pt"])
+        pt = JetTable.of(jets).values(self.inputs["pt"])
         return np.asarray((pt < self.edges[0]) | (pt > self.edges[-1]))
 
-    def _margin(self, sample: Sample) -> Floats:
+    def _margin(self, sample: JetTable) -> Floats:
         limits = self.limits(**{name: sample.values(f) for name, f in self.inputs.items()})
         margins = [
             bound.sign * (sample.values(bound.variable) - limits[name])

@@ -7,14 +7,15 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from jetsmith.calibration.binned import Binned, efficiency
-from jetsmith.calibration.binning import check_edges, check_share
+from jetsmith.calibration.binning import check_share
 from jetsmith.calibration.cuts import Cuts
-from jetsmith.calibration.samples import read_jets
 from jetsmith.calibration.spectra import sculpting
 from jetsmith.calibration.two_variables import check_sides, optimize_cuts
 from jetsmith.calibration.working_points import decorrelate, working_point
 from jetsmith.io.paths import Inputs
 from jetsmith.stats import Estimate
+from jetsmith.stats.jet_rows import read_jets
+from jetsmith.support.arrays import check_edges
 from jetsmith.support.expressions import Expression
 from jetsmith.support.settings import Settings
 from jetsmith.support.tables import aligned_rows
@@ -48,7 +49,7 @@ class CutSettings(Settings):
         if self.decorrelate and (self.cut or self.edges):
             raise ValueError("decorrelation takes one score, and chooses its own edges")
         if self.edges is not None:
-            check_edges(self.edges, positive=True)
+            check_edges(self.edges, above=0)
         return self
 
 

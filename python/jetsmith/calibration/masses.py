@@ -8,11 +8,11 @@ import numpy as np
 
 from jetsmith.calibration.binned import ONE_SIGMA
 from jetsmith.calibration.binning import pt_edges
-from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.stored import Node, Stored
 from jetsmith.calibration.surfaces import Axis, Surface, evened, fit_surface, spread_knots
 from jetsmith.jets.clustering import jets_from_constituents
 from jetsmith.stats import effective_size
+from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Floats
 
 OUTPUTS = ("pt", "mass", "calo_mass", "ta_mass")
@@ -75,7 +75,7 @@ class MassCalibration(Stored):
             `calo_mass` and `ta_mass`, each calibrated; `mass`, their combination; and `pt`, that
             of a jet of this mass with the calibrated energy and the same η.
         """
-        sample = Sample.of(jets)
+        sample = JetTable.of(jets)
         place = {"pt": sample.values("pt"), "abs_eta": sample.values("abs(eta)")}
         scale = 1 / self._evaluate("energy_response", place)
         pt = place["pt"] = place["pt"] * scale
@@ -118,7 +118,7 @@ def derive_mass_calibration(reco: Any, truth: Any, *, min_mass: float = 30) -> M
     min_mass
         Lighter true jets do not enter the mass scales, as noise and pile-up decide their mass.
     """
-    measured, true = Sample.of(reco), Sample.of(truth)
+    measured, true = JetTable.of(reco), JetTable.of(truth)
     if len(measured) != len(true):
         raise ValueError(f"{len(measured):,} jets cannot be matched to {len(true):,} row by row")
     pt, abs_eta, true_pt = measured.values("pt"), measured.values("abs(eta)"), true.values("pt")

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from jetsmith.calibration.binned import Binned, share_passing
-from jetsmith.calibration.binning import bin_numbers, check_edges
-from jetsmith.calibration.samples import Formula, Sample, formula
+from jetsmith.calibration.binning import bin_numbers
 from jetsmith.calibration.scale_factors import RESERVED, ScaleFactors
 from jetsmith.calibration.template_fit import SIGNAL, FitError, TemplateFit, fit_efficiency
-from jetsmith.support.arrays import Flags, Floats
-from jetsmith.support.expressions import Expression
+from jetsmith.stats.flat import event_numbers
+from jetsmith.stats.jet_table import JetTable
+from jetsmith.support.arrays import Flags, Floats, Indices, check_edges
+from jetsmith.support.expressions import Expression, Formula, formula
 from jetsmith.support.names import check_name
 from jetsmith.support.tables import aligned_rows
 
 Variations = Mapping[str, Mapping[str, Any]]
+_Counted = tuple[Floats, Flags, Floats, Indices]  # position, whether it passes, weight, event
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +136,7 @@ def measure_efficiency(
         raise ValueError(f"a background cannot be named {SIGNAL!r}")
 
     def histograms(jets: Any) -> list[list[_Histogram]]:
-        return _mass_histograms(Sample.of(jets), passed, (by, edges), (mass, mass_edges))
+        return _mass_histograms(JetTable.of(jets), passed, (by, edges), (mass, mass_edges))
 
     counts = histograms(data)
     nominal = {name: histograms(jets) for name, jets in {SIGNAL: signal, **backgrounds}.items()}
@@ -184,22 +186,23 @@ def measure_rejection(
         For each systematic variation, those of `signals` that it replaces.
     """
 
-    def read(jets: Any, sign: int) -> tuple[Floats, Flags, Floats]:
-        sample = Sample.of(jets)
-        return sample.values(by), sample.passing(passed), sign * sample.weights
+    def read(jets: Any, sign: int) -> _Counted:
+        sample = JetTable.of(jets)
+        events = np.arange(len(sample)) if sample.events is None else event_numbers(sample.events)
+        return sample.values(by), sample.passing(passed), sign * sample.weights, events
+
+    def share(*parts: _Counted) -> Binned:
+        position, flags, weights, _ = map(np.concatenate, zip(*parts, strict=True))
+        events = np.concatenate([own[3] * len(parts) + n for n, own in enumerate(parts)])
+        return share_passing(position, flags, weights, edges, events)
 
     observed = read(data, 1)
-
-    def subtracted(parts: Mapping[str, tuple[Floats, Flags, Floats]]) -> Binned:
-        position, flags, weights = map(np.concatenate, zip(observed, *parts.values(), strict=True))
-        return share_passing(position, flags, weights, edges)
-
     nominal = {name: read(jets, -1) for name, jets in _named(signals, "signals").items()}
-    measured, simulated = subtracted(nominal), share_passing(*read(background, 1), edges)
-    varied = {
-        name: subtracted(nominal | {key: read(jets, -1) for key, jets in replaced.items()}).values
-        for name, replaced in _checked(variations, nominal).items()
-    }
+    measured, simulated = share(observed, *nominal.values()), share(read(background, 1))
+    varied = {}
+    for name, replaced in _checked(variations, nominal).items():
+        parts = nominal | {key: read(jets, -1) for key, jets in replaced.items()}
+        varied[name] = share(observed, *parts.values()).values
     expected = np.where(simulated.values > 0, simulated.values, np.nan)
     ratio = measured.values / expected
     errors = np.hypot(measured.errors, ratio * simulated.errors) / expected
@@ -220,7 +223,7 @@ class _Histogram:
 
 
 def _mass_histograms(
-    sample: Sample, passed: Any, outer: tuple[Formula, Floats], inner: tuple[Formula, Floats]
+    sample: JetTable, passed: Any, outer: tuple[Formula, Floats], inner: tuple[Formula, Floats]
 ) -> list[list[_Histogram]]:
     """In each outer bin, those of the jets that pass and of those that fail."""
     masses = np.nan_to_num(sample.values(inner[0]), nan=-np.inf)

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from jetsmith.calibration.binned import Binned
-from jetsmith.calibration.samples import Sample
 from jetsmith.calibration.stored import Node, Stored
+from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Flags, Floats
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
@@ -81,7 +81,7 @@ class ScaleFactors(Stored):
         The second keeps the number of jets as it is; ε is the measurement's simulated efficiency.
         `passed` is `Cuts`, a condition, or true or false for each jet.
         """
-        sample = Sample.of(jets)
+        sample = JetTable.of(jets)
         given = {"systematic": check_name("systematic", systematic, self.systematics)}
         inputs = given | {self._input: sample.values(self.by)}
         tagged, untagged = (self._evaluate(name, inputs) for name in ("tagged", "untagged"))
@@ -89,7 +89,7 @@ class ScaleFactors(Stored):
 
     def outside(self, jets: Any) -> Flags:
         """Which jets lie beyond the bins that were measured."""
-        values = Sample.of(jets).values(self.by)
+        values = JetTable.of(jets).values(self.by)
         return np.asarray((values < self.edges[0]) | (values > self.edges[-1]))
 
 

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from jetsmith.calibration.binned import Binned
-from jetsmith.calibration.binning import bin_numbers, bin_sums, check_edges
-from jetsmith.calibration.samples import Formula, Sample
+from jetsmith.calibration.binning import bin_numbers, bin_sums
 from jetsmith.stats import Estimate
+from jetsmith.stats.jet_table import JetTable
+from jetsmith.support.arrays import check_edges
+from jetsmith.support.expressions import Formula
 
 MASS_EDGES = np.linspace(50, 300, 26)
 
@@ -16,7 +18,7 @@ def mass_shapes(
     background: Any, passed: Any, *, mass: Formula = "mass", edges: Any = MASS_EDGES
 ) -> tuple[Binned, Binned]:
     """Return the share in each bin of mass of the jets that pass, and of those that fail."""
-    sample, edges = Sample.of(background), check_edges(edges)
+    sample, edges = JetTable.of(background), check_edges(edges)
     numbers, flags = bin_numbers(sample.values(mass), edges), sample.passing(passed)
     shapes = []
     for among in (flags, ~flags):

@@ -15,12 +15,11 @@ from jetsmith.calibration.binning import (
     thresholds,
 )
 from jetsmith.calibration.cuts import Bound, Cuts
-from jetsmith.calibration.samples import Formula, formula, formulas
 from jetsmith.calibration.smoothing import Curve, smooth
 from jetsmith.calibration.working_points import Usable
 from jetsmith.stats import effective_size
 from jetsmith.support.arrays import Floats
-from jetsmith.support.expressions import Expression
+from jetsmith.support.expressions import Expression, Formula, formula, formulas
 from jetsmith.support.names import check_name
 
 _SIGNS = {"above": (1,), "below": (-1,), "auto": (1, -1), "window": (1,)}

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from jetsmith.calibration.binned import share_passing
-from jetsmith.calibration.binning import check_edges, check_share, pt_edges
+from jetsmith.calibration.binning import check_share, pt_edges
 from jetsmith.calibration.cuts import Bound, Cuts
-from jetsmith.calibration.samples import Formula, Sample, formula, formulas
 from jetsmith.calibration.stored import Node
 from jetsmith.calibration.surfaces import Axis, evened, fit_surface, spread_knots
 from jetsmith.stats import effective_size
-from jetsmith.support.arrays import Flags, Floats
-from jetsmith.support.expressions import Expression
+from jetsmith.stats.jet_table import JetTable
+from jetsmith.support.arrays import Flags, Floats, check_edges
+from jetsmith.support.expressions import Expression, Formula, formula, formulas
 
 _PRECISION = 0.02  # of the efficiency between two knots, relative to the rarer outcome's share
 _MOST_PT_SEGMENTS = 16
@@ -87,7 +87,7 @@ def decorrelate(
     """
     efficiency, conditions = check_share(efficiency), formulas(require)
     inputs = {"rho": Expression(f"2 * log(max({mass}, 0.001) / ({pt}))"), "pt": formula(pt)}
-    sample = Sample.of(background)
+    sample = JetTable.of(background)
     wanted = sample.meeting(conditions) & np.isfinite(sample.values(inputs["rho"]))
     jets = Usable.of(sample, pt, None, "background", wanted)
     weights, rho = evened(jets.pt, jets.weights), jets.values(inputs["rho"])
@@ -108,18 +108,16 @@ def decorrelate(
 class Usable:
     """The jets of a sample that have a weight, and a pT within the edges."""
 
-    sample: Sample
+    sample: JetTable
     wanted: Flags
     pt: Floats
     weights: Floats
 
     @classmethod
     def of(cls, jets: Any, pt: Formula, edges: Any, name: str, wanted: Any = True) -> "Usable":
-        sample = Sample.of(jets)
+        sample = JetTable.of(jets)
         values = sample.values(pt)
-        low, high = (
-            (1e-300, np.inf) if edges is None else check_edges(edges, positive=True)[[0, -1]]
-        )
+        low, high = (1e-300, np.inf) if edges is None else check_edges(edges, above=0)[[0, -1]]
         wanted = wanted & (values >= low) & (values < high) & (sample.weights != 0)
         if not sample.weights[wanted].sum() > 0:
             where = "" if edges is None else f" between {low:g} and {high:g} GeV"
@@ -138,7 +136,7 @@ class Usable:
 
     def verified(self, cuts: Cuts) -> Cuts:
         """The same cuts, unless they clearly miss their efficiency on these very jets."""
-        margins = cuts.margin(Sample(self.sample, len(self.sample)))[self.wanted]
+        margins = cuts.margin(JetTable(self.sample, len(self.sample)))[self.wanted]
         kept = share_passing(self.pt, margins >= 0, self.weights, cuts.edges)
         reach = share_passing(self.pt, ~np.isnan(margins), self.weights, cuts.edges).values
         wanted = cuts.efficiency

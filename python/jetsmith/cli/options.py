@@ -1,7 +1,9 @@
-"""The options that several commands share. They are the keywords of `execute`."""
+"""The options that several commands share, and how their values are read."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -30,9 +32,35 @@ Samples = Annotated[
 Signal = Annotated[str | None, Option(metavar="CONDITION", help="Which jets are signal.")]
 Select = Annotated[list[str] | None, Option(metavar="CONDITION", help="A cut on all jets.")]
 Stored = Annotated[str | None, Option(metavar="NAME", help="The files' collection of jets.")]
-Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .png, .pdf or .svg.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result: .png, .pdf or .svg.")]
 
+Json = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the numbers as JSON.")
+]
+
+# A word, not an option: a shell would hand an option only the first match of a glob.
 _VERSUS = "vs"
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Those that were typed. The others keep the library's defaults."""
+    return {name: value for name, value in values.items() if value not in (None, [])}
+
+
+@contextmanager
+def drafts(output: Path | None, plot: Path | None, *, overwrite: bool) -> Iterator[list[Any]]:
+    """Yield a path to write each to, or None. What cannot be written is refused before the work."""
+    from jetsmith.execute import whole_file
+
+    if plot:
+        from jetsmith.plots.axes import picture_format
+
+        picture_format(plot)
+    with ExitStack() as stack:
+        yield [
+            path and stack.enter_context(whole_file(path, overwrite=overwrite))
+            for path in (output, plot)
+        ]
 
 
 def split_samples(words: list[str]) -> tuple[list[str], list[str] | None]:

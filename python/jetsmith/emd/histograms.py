@@ -10,7 +10,7 @@ from jetsmith import _core
 from jetsmith.emd.counts import PairCounts
 from jetsmith.emd.samples import Comparison, Sample
 from jetsmith.emd.settings import EmdSettings, Options
-from jetsmith.support.arrays import Floats
+from jetsmith.support.arrays import Floats, check_edges
 from jetsmith.support.threads import execution
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def histogram(
     """
     if others is None and other_weights is not None:
         raise ValueError("other_weights belong to others, which were not given")
-    bin_edges = check_edges(edges)
+    bin_edges = check_edges(edges, most=MAX_BINS)
     both = Comparison(jets, others, EmdSettings.parse(options), threads)
     first = _weigh(both.first, weights, "weights")
     second = first if both.within else _weigh(both.second, other_weights, "other_weights")
@@ -109,17 +109,6 @@ def count_pairs(
     )
     totals = float(first[0].sum()), float(second[0].sum())
     return PairCounts(edges, sums, squares, by_group.reshape(GROUPS, -1), totals, both.within)
-
-
-def check_edges(edges: Any) -> Floats:
-    values = np.array(getattr(edges, "edges", edges), dtype=np.float64)
-    if values.ndim != 1 or not 2 <= len(values) <= MAX_BINS + 1:
-        raise ValueError(
-            f"edges must be a list of 2 to {MAX_BINS + 1:,} numbers, not {edges!r:.60}"
-        )
-    if not np.isfinite(values).all() or (np.diff(values) <= 0).any():
-        raise ValueError("edges must be finite and rise strictly")
-    return values
 
 
 def _weigh(sample: Sample, weights: Any, name: str) -> Weights:

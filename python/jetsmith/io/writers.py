@@ -13,6 +13,7 @@ import numpy as np
 from jetsmith.io.columns import Column, Jagged, Records, from_layout, join, size_in_bytes
 from jetsmith.io.description import Description
 from jetsmith.io.sinks import ParquetSink, RootSink
+from jetsmith.support.extras import require
 
 FileFormat: TypeAlias = Literal["root", "parquet"]
 Compression: TypeAlias = Literal["zstd", "zlib", "lzma", "none"]
@@ -29,6 +30,8 @@ def format_of(path: str | os.PathLike[str]) -> FileFormat:
         raise ValueError(
             f"the output's name must end in .root or .parquet, unlike {Path(path).name}"
         )
+    if _FORMATS[suffix] == "parquet":  # said now, and not when the work is done
+        require("pyarrow", extra="parquet")
     return _FORMATS[suffix]
 
 

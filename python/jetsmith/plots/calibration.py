@@ -9,18 +9,16 @@ import numpy as np
 from jetsmith import calibration
 from jetsmith.calibration import Binned, Cuts, Measurement
 from jetsmith.calibration.spectra import MASS_EDGES
-from jetsmith.plots.axes import axes_or_new, literal
-from jetsmith.support.extras import require
+from jetsmith.plots.axes import axes_or_new, literal, picture
 
 _PT = "jet $p_T$ [GeV]"
-_SIZE = (5.5, 4.5)
 
 
 def binned(
     series: Mapping[str, Binned], *, xlabel: str = _PT, ylabel: str = "", ax: Any = None
 ) -> Any:
     """Draw named efficiencies, rejections or responses as points with errors."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     for name, values in series.items():
         _points(ax, values, label=literal(name))
     ax.set(xlabel=xlabel, ylabel=ylabel)
@@ -30,7 +28,7 @@ def binned(
 
 def cuts(cuts: Cuts, *, variable: str | None = None, ax: Any = None) -> Any:
     """Draw the cuts on one variable, by default the first: against pT, or against ρ at three pT."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     variable = variable or next(iter(cuts.bounds.values())).variable.text
     bounds = {n: bound for n, bound in cuts.bounds.items() if bound.variable.text == variable}
     if not bounds:
@@ -60,7 +58,7 @@ def sculpting(
     ax: Any = None,
 ) -> Any:
     """Draw the background's mass spectrum before and after each named tagger, at equal area."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     options = {"mass": mass, "edges": edges}
     before = calibration.mass_shapes(background, "true", **options)[0]
     ax.stairs(before.values, before.edges, fill=True, color="0.85", label="all jets")
@@ -78,7 +76,7 @@ def template_fit(
     fit: calibration.TemplateFit, mass_edges: Any, *, passed: bool = True, ax: Any = None
 ) -> Any:
     """Draw the data that pass, or that fail, over the stack of fitted templates."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     half, edges = int(not passed), np.asarray(mass_edges, dtype=float)
     below = np.zeros(len(edges) - 1)
     for name, counts in reversed(fit.fitted.items()):
@@ -96,7 +94,7 @@ def measurement(
     result: Measurement, *, ratio: bool = False, xlabel: str | None = None, ax: Any = None
 ) -> Any:
     """Draw data and simulation, or with `ratio` the scale factor. A band has the whole error."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     data, simulated = result.efficiency, result.simulated_efficiency
     systematic, label = result.systematic, "signal efficiency"
     with np.errstate(all="ignore"):
@@ -125,15 +123,11 @@ def measurement(
 def save_working_point(tagger: Cuts, efficiencies: Mapping[str, Binned], path: Path) -> None:
     """Write each variable's cuts and the efficiencies side by side."""
     variables = list(dict.fromkeys(bound.variable.text for bound in tagger.bounds.values()))
-    panels = len(variables) + len(efficiencies)
-    figures = require("matplotlib.figure", extra="plot")
-    figure = figures.Figure((4.5 * panels, 4), layout="constrained")
-    axes = iter(figure.subplots(1, panels))
-    for variable in variables:
-        cuts(tagger, variable=variable, ax=next(axes))
-    for name, values in efficiencies.items():
-        binned({name: values}, ylabel="efficiency", ax=next(axes)).set_ylim(bottom=0)
-    figure.savefig(path, dpi=150, format=path.suffix[1:].lower() or "png")
+    with picture(path, len(variables) + len(efficiencies), columns=4, panel=(4.5, 4)) as axes:
+        for variable in variables:
+            cuts(tagger, variable=variable, ax=next(axes))
+        for name, values in efficiencies.items():
+            binned({name: values}, ylabel="efficiency", ax=next(axes)).set_ylim(bottom=0)
 
 
 def _points(ax: Any, series: Binned, **style: Any) -> None:

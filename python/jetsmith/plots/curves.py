@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from jetsmith import stats
-from jetsmith.plots.axes import axes_or_new, literal
-from jetsmith.support.extras import require
+from jetsmith.plots.axes import PANEL, axes_or_new, literal, picture
 
 # Below this, a few jets decide the curve.
 _EFFICIENCIES = np.linspace(0.02, 1, 197)
@@ -16,7 +15,7 @@ _EFFICIENCIES = np.linspace(0.02, 1, 197)
 
 def roc(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
     """Draw each named curve's background rejection, with a band of one standard deviation."""
-    ax = axes_or_new(ax, (5.5, 4.5))
+    ax = axes_or_new(ax)
     sparse = np.linspace(_EFFICIENCIES[0] ** 0.5, 1, 40) ** 2  # each error is a pass over the jets
     for name, curve in curves.items():
         signal, background = _thinned(curve)
@@ -33,7 +32,7 @@ def roc(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
 
 def significance(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
     """Draw the factor on S / √B from binning in each named score, and from cutting on it."""
-    ax = axes_or_new(ax, (5.5, 4.5))
+    ax = axes_or_new(ax)
     for name, curve in curves.items():
         signal, background = _thinned(curve)
         binned = stats.binned_significance(signal, background)
@@ -48,11 +47,9 @@ def significance(curves: Mapping[str, stats.Roc], *, ax: Any = None) -> Any:
 
 def save_performance(curves: Mapping[str, stats.Roc], path: Path) -> None:
     """Write `roc` and `significance` side by side, in the format of the path's extension."""
-    figure = require("matplotlib.figure", extra="plot").Figure((11, 4.5), layout="constrained")
-    left, right = figure.subplots(1, 2)
-    roc(curves, ax=left)
-    significance(curves, ax=right)
-    figure.savefig(path, dpi=150, format=path.suffix[1:].lower() or "png")
+    with picture(path, 2, columns=2, panel=PANEL) as (left, right):
+        roc(curves, ax=left)
+        significance(curves, ax=right)
 
 
 def _thinned(curve: stats.Roc) -> tuple[Any, Any]:

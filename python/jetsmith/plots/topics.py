@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from jetsmith.plots.axes import axes_or_new, literal
+from jetsmith.plots.axes import axes_or_new, literal, picture
 from jetsmith.stats import topics
-from jetsmith.support.extras import require
 
 _MOST_PANELS = 200
-_SIZE = (5.5, 4.5)
 _NAMES = ("topic 1", "topic 2")
 _RATIO = "ln(second sample / first sample)"
 
 
 def topic_ratio(fit: topics.Fit, *, ax: Any = None) -> Any:
     """Draw the samples' log-ratio against the quantile, with the fitted curve and its two ends."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     quantiles = fit.binned.quantiles
     middles = (quantiles[1:] + quantiles[:-1]) / 2
     values, errors = fit.binned.log_ratios()
@@ -37,7 +35,7 @@ def topic_ratio(fit: topics.Fit, *, ax: Any = None) -> Any:
 
 def topic_roc_fit(fit: topics.Fit, *, ax: Any = None) -> Any:
     """Draw the ROC curve between the samples, and the tangents whose slopes are κ21 and 1 / κ12."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     shares = fit.binned.shares[:, :: 1 if fit.rising else -1]
     first, second = np.pad(np.cumsum(shares, axis=1), ((0, 0), (1, 0)))
     ax.plot([0, 1], [0, 1], ":", color="gray")
@@ -57,7 +55,7 @@ def topic_degrees(fit: topics.Fit, *, ax: Any = None) -> Any:
     """Draw the anchor values of each degree's plain fit; a marker's size shows its weight."""
     if fit.solution is None or fit.solution.scan is None:
         raise ValueError("this fit has no polynomial")
-    ax, scan = axes_or_new(ax, _SIZE), fit.solution.scan
+    ax, scan = axes_or_new(ax), fit.solution.scan
     for ends, errors in zip(scan.ends.T, scan.errors.T, strict=True):
         values = _logit(ends)
         spread = errors / (ends * (1 - ends)).clip(1e-9)
@@ -74,7 +72,7 @@ def topic_distributions(
     distributions: topics.Distributions, *, names: Sequence[str] = _NAMES, ax: Any = None
 ) -> Any:
     """Draw both topics' densities with bands of one standard deviation, and the mixtures'."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     finite = np.isfinite(np.diff(distributions.edges))
     edges = distributions.edges[np.isfinite(distributions.edges)]
     values, errors, mixtures = (
@@ -97,7 +95,7 @@ def topic_rocs(
     curves: Mapping[str, topics.TopicRoc], *, names: Sequence[str] = _NAMES, ax: Any = None
 ) -> Any:
     """Draw each named observable's ROC curve between the topics, with its band."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     ax.plot([0, 1], [0, 1], ":", color="gray")
     for name, curve in curves.items():
         first, second = curve.efficiencies
@@ -112,7 +110,7 @@ def topic_rocs(
 
 def topic_slices(slices: topics.Slices, *, names: Sequence[str] = _NAMES, ax: Any = None) -> Any:
     """Draw both topics' fractions in the slices. Their errors are mostly in common."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     edges, errors = slices.edges, slices.errors
     for own, color, name in zip(
         (slices.fractions, 1 - slices.fractions), ("C0", "C3"), names, strict=True
@@ -127,7 +125,7 @@ def topic_slices(slices: topics.Slices, *, names: Sequence[str] = _NAMES, ax: An
 
 def topic_fractions(fits: Mapping[str, topics.Fit], *, ax: Any = None) -> Any:
     """Draw each named fit's (f1, f2) with its ellipse of one standard deviation."""
-    ax = axes_or_new(ax, _SIZE)
+    ax = axes_or_new(ax)
     angles = np.linspace(0, 2 * np.pi, 101)
     for name, fit in fits.items():
         if not np.isfinite(fit.covariance).all():
@@ -152,14 +150,10 @@ def save_topics(measurement: topics.Measurement, path: Path) -> None:
     if len(panels) > _MOST_PANELS:
         raise ValueError(f"a picture holds {_MOST_PANELS} panels, and this one needs {len(panels)}")
     columns = 2 if len(panels) <= 6 else 4
-    rows = -(-len(panels) // columns)
-    size = (5 * columns, 3.8 * rows)
-    figure = require("matplotlib.figure", extra="plot").Figure(size, layout="constrained")
-    for place, (title, draw, subject, variable) in enumerate(panels, 1):
-        ax = draw(subject, ax=figure.add_subplot(rows, columns, place))
-        ax.set_title(literal(title))
-        ax.set_xlabel(literal(variable) or ax.get_xlabel())
-    figure.savefig(path, dpi=110, format=path.suffix[1:].lower() or "png")
+    with picture(path, len(panels), columns=columns, panel=(5, 3.8)) as axes:
+        for ax, (title, draw, subject, variable) in zip(axes, panels, strict=True):
+            draw(subject, ax=ax)
+            ax.set(title=literal(title), xlabel=literal(variable) or ax.get_xlabel())
 
 
 def _panels(outcome: Any, alone: bool) -> Iterator[tuple[Any, Any, str]]:

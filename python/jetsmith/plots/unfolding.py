@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jetsmith.plots.axes import axes_or_new, literal
+from jetsmith.plots.axes import axes_or_new, literal, picture
 from jetsmith.stats import Comparison, compare, effective_size
-from jetsmith.support.extras import require
-from jetsmith.support.names import check_name
 
 if TYPE_CHECKING:
     from jetsmith.train import Unfolding
 
 _PANEL = (4.6, 4.2)
-_PANELS_IN_A_ROW = 3
 
 
 def closure(
@@ -87,21 +84,10 @@ def unfolding_weights(result: "Unfolding", *, step: int = 2, ax: Any = None) -> 
     return ax
 
 
-def check_picture(path: Path) -> None:
-    """Fail now, and not after the unfolding, if `save_unfolding` could not write this file."""
-    require("matplotlib", extra="plot")
-    check_name("extension of a picture", path.suffix.lower(), (".png", ".pdf", ".svg"))
-
-
 def save_unfolding(result: "Unfolding", path: Path) -> None:
     """Write each feature's closure at detector level, and the weights of both steps."""
-    count = len(result.closure) + 2
-    rows, columns = -(-count // _PANELS_IN_A_ROW), min(count, _PANELS_IN_A_ROW)
-    size = _PANEL[0] * columns, _PANEL[1] * rows
-    figure = require("matplotlib.figure", extra="plot").Figure(size, layout="constrained")
-    panels = (figure.add_subplot(rows, columns, number + 1) for number in range(count))
-    for name, found in result.closure.items():
-        comparisons(found, ax=next(panels)).set_xlabel(f"{literal(name)}, detector level")
-    for step in (1, 2):
-        unfolding_weights(result, step=step, ax=next(panels))
-    figure.savefig(path, dpi=110, format=path.suffix[1:].lower())
+    with picture(path, len(result.closure) + 2, columns=3, panel=_PANEL) as axes:
+        for name, found in result.closure.items():
+            comparisons(found, ax=next(axes)).set_xlabel(f"{literal(name)}, detector level")
+        for step in (1, 2):
+            unfolding_weights(result, step=step, ax=next(axes))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jetsmith.support.arrays import Floats, as_floats
+from jetsmith.support.arrays import Floats, as_floats, check_edges
 
 _TAIL = 0.005
 _MOST_BINS = 100_000
@@ -93,10 +93,7 @@ def _defined(given: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Float
 
 def _edges(reference: Floats, bins: Any) -> Floats:
     if not isinstance(bins, Integral):
-        edges = np.asarray(bins, dtype=np.float64)
-        if edges.ndim != 1 or len(edges) < 2 or not (np.diff(edges) > 0).all():
-            raise ValueError(f"bins must be a number or rising edges, not {bins!r}")
-        return edges
+        return check_edges(bins, "the edges of bins", most=_MOST_BINS, finite=False)
     if not 1 <= int(bins) <= _MOST_BINS:
         raise ValueError(f"bins must be from 1 to {_MOST_BINS:,}, not {bins}")
     finite = reference[np.isfinite(reference)]

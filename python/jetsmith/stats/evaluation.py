@@ -6,16 +6,16 @@ from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from jetsmith.io.paths import Inputs
 from jetsmith.stats.curves import Roc, roc
-from jetsmith.stats.jet_rows import read_jet_rows
+from jetsmith.stats.jet_rows import read_jets, read_two_samples
+from jetsmith.stats.jet_table import JetTable
 from jetsmith.stats.significance import fraction_precision
 from jetsmith.support.expressions import Expression
 from jetsmith.support.json_values import plain_values
-from jetsmith.support.settings import Settings
+from jetsmith.support.settings import OneOrSeveral, Settings
 from jetsmith.support.tables import aligned_rows
 
 FORMAT_VERSION = 1
@@ -24,10 +24,10 @@ FORMAT_VERSION = 1
 class EvaluationSettings(Settings):
     """The options of `evaluate`."""
 
-    scores: tuple[Expression, ...] = Field(min_length=1)
+    scores: OneOrSeveral[Expression] = Field(min_length=1)
     signal: Expression | None = None
     background: Expression | None = None
-    select: tuple[Expression, ...] = ()
+    select: OneOrSeveral[Expression] = ()
     efficiencies: tuple[Annotated[float, Field(gt=0, le=1)], ...] = (0.1, 0.5)
     fraction: float | None = Field(None, ge=0, le=1)
     stored: str | None = None
@@ -65,17 +65,6 @@ class Evaluation:
         return "\n".join(lines)
 
 
-@dataclass(frozen=True)
-class Scored:
-    scores: NDArray[np.float64]  # (scores, jets)
-    weights: NDArray[np.float64]
-    events: NDArray[np.uint64]
-    labels: NDArray[np.bool_]  # (conditions, jets): whether each jet meets each
-
-    def keep(self, wanted: NDArray[np.bool_]) -> "Scored":
-        return Scored(*(column[..., wanted] for column in vars(self).values()))
-
-
 def evaluate(
     files: Inputs,
     scores: str | Sequence[str],
@@ -102,86 +91,32 @@ def evaluate(
         (0.1 and 0.5) are those of the signal at the working points. `fraction` asks how well such
         a share of signal could be measured. `stored` names the files' collection of jets.
     """
-    given = {"scores": scores, **options}
-    lists = {key: [v] for key in ("scores", "select") if isinstance(v := given.get(key), str)}
-    settings = EvaluationSettings.parse(given | lists)
-    samples = _signal_and_background(files, versus, settings)
+    settings = EvaluationSettings.parse({"scores": scores, **options})
+    conditions = {"signal": settings.signal, "background": settings.background}
+    reading: dict[str, Any] = {"select": settings.select, "stored": settings.stored}
+    signal, background = read_two_samples(files, versus, settings.scores, conditions, **reading)
+    samples = {"signal": signal, "background": background}
     if data is not None:
-        samples["data"] = _read(data, settings, (None, None))
-    for name, sample in samples.items():
-        if not len(sample.weights):
-            raise ValueError(f"no {name} jet is left after the selection")
-    signal, background = samples["signal"], samples["background"]
+        samples["data"] = JetTable.of(read_jets(data, settings.scores, **reading))
     weights, events = (signal.weights, background.weights), (signal.events, background.events)
     curves, figures = {}, {}
-    for row, score in enumerate(settings.scores):
-        curve = roc(signal.scores[row], background.scores[row], weights=weights, events=events)
-        curves[score.text] = curve
+    for score in settings.scores:
+        values = signal.values(score), background.values(score)
+        curves[score.text] = curve = roc(*values, weights=weights, events=events)
         figures[score.text] = {
             "auc": curve.auc,
             "best_accuracy": curve.best_accuracy,
-            "nan_scores": sum(int(np.isnan(s.scores[row]).sum()) for s in (signal, background)),
+            "nan_scores": sum(int(np.isnan(own).sum()) for own in values),
             "working_points": [
-                dict(_working_point(curve, efficiency, settings.fraction, samples.get("data"), row))
-                for efficiency in settings.efficiencies
+                dict(_working_point(curve, share, settings.fraction, samples.get("data"), score))
+                for share in settings.efficiencies
             ],
         }
-    return Evaluation(curves, figures, {name: len(s.weights) for name, s in samples.items()})
-
-
-def _signal_and_background(
-    files: Inputs, versus: Inputs | None, settings: EvaluationSettings
-) -> dict[str, Scored]:
-    if versus is not None:
-        signal = _read(files, settings, (settings.signal, None))
-        background = _read(versus, settings, (None, settings.background))
-        return {
-            "signal": signal.keep(signal.labels[0]),
-            "background": background.keep(background.labels[1]),
-        }
-    if settings.signal is None:
-        raise ValueError("give the condition that makes a jet signal, or the background's files")
-    jets = _read(files, settings, (settings.signal, settings.background))
-    is_signal, is_background = jets.labels
-    if settings.background is None:
-        is_background = ~is_signal
-    if both := int((is_signal & is_background).sum()):
-        raise ValueError(f"{both:,} jets meet the conditions of both signal and background")
-    return {"signal": jets.keep(is_signal), "background": jets.keep(is_background)}
-
-
-def _read(
-    files: Inputs, settings: EvaluationSettings, labels: Sequence[Expression | None]
-) -> Scored:
-    return read_scored(
-        files, settings.scores, labels, select=settings.select, stored=settings.stored
-    )
-
-
-def read_scored(
-    files: Inputs,
-    wanted: Sequence[Expression],
-    labels: Sequence[Expression | None],
-    *,
-    select: Sequence[Expression],
-    stored: str | None,
-) -> Scored:
-    """The `wanted` values of all selected jets, and which `labels` hold; None always does."""
-    formulas = [*wanted, *select, *filter(None, labels)]
-    columns = list(dict.fromkeys(name for formula in formulas for name in formula.names))
-    parts = []
-    for rows in read_jet_rows(files, columns, stored=stored):
-        scores = np.array([rows.values(score) for score in wanted])
-        meets = np.array([rows.passing([label] if label else []) for label in labels])
-        chunk = Scored(scores, rows.weights, rows.events, meets)
-        parts.append(vars(chunk.keep(rows.passing(select))).values())
-    if not parts:
-        raise ValueError("the files hold no jets")
-    return Scored(*(np.concatenate(column, axis=-1) for column in zip(*parts, strict=True)))
+    return Evaluation(curves, figures, {name: len(jets) for name, jets in samples.items()})
 
 
 def _working_point(
-    curve: Roc, efficiency: float, fraction: float | None, data: Scored | None, row: int
+    curve: Roc, efficiency: float, fraction: float | None, data: JetTable | None, score: Expression
 ) -> Iterator[tuple[str, Any]]:
     rejection = curve.rejection(efficiency)
     yield from {"efficiency": efficiency, "rejection": rejection}.items()
@@ -194,7 +129,7 @@ def _working_point(
         yield "fraction_precision", float(fraction_precision(fraction, signal, background))
     if data is not None and signal != background:
         found = curve.measure(
-            data.scores[row], efficiency, weights=data.weights, events=data.events
+            data.values(score), efficiency, weights=data.weights, events=data.events
         )
         yield from zip(("fraction", "calibration_error"), found, strict=True)
 

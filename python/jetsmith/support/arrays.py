@@ -31,3 +31,23 @@ def join_rows(tables: Iterable[Mapping[str, NDArray[Any]]]) -> Columns:
     """The rows of all tables, in the columns of the first."""
     parts = list(tables)
     return {name: np.concatenate([part[name] for part in parts]) for name in next(iter(parts), ())}
+
+
+def check_edges(
+    edges: Any,
+    name: str = "edges",
+    *,
+    most: int = 1000,
+    finite: bool = True,
+    above: float = -np.inf,
+) -> Floats:
+    """Return the edges of up to `most` bins, from numbers or from a `hist` axis."""
+    values = np.array(getattr(edges, "edges", edges), dtype=np.float64)
+    if values.ndim != 1 or len(values) < 2 or not (values[1:] > values[:-1]).all():
+        raise ValueError(f"{name} must be two or more rising numbers, not {edges!r:.80}")
+    if len(values) > most + 1:
+        raise ValueError(f"{name} may make {most:,} bins, not {len(values) - 1:,}")
+    if finite and not (values[0] > above and values[-1] < np.inf):
+        least = f" and above {above:g}" * (above > -np.inf)
+        raise ValueError(f"{name} must be finite{least}, not {edges!r:.80}")
+    return values

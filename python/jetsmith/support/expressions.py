@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -216,6 +216,23 @@ class Expression:
             lambda given: given if isinstance(given, cls) else cls(given),
             serialization=core_schema.plain_serializer_function_ser_schema(str),
         )
+
+
+Formula = str | Expression
+
+
+def formula(given: Formula) -> Expression:
+    return given if isinstance(given, Expression) else Expression(given)
+
+
+def formulas(given: Formula | Iterable[Formula] | None) -> list[Expression]:
+    several = [given] if given and isinstance(given, Formula) else given or ()
+    return [formula(one) for one in several]
+
+
+def names_in(expressions: Iterable[Expression]) -> list[str]:
+    """The names that they use, each once."""
+    return list(dict.fromkeys(name for expression in expressions for name in expression.names))
 
 
 def _parse(text: str) -> ast.expr:

@@ -16,7 +16,7 @@ from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.nesting import Nesting
 from jetsmith.stats.flat import from_outside
 from jetsmith.stats.jet_rows import JetRows, read_jet_rows
-from jetsmith.support.expressions import Expression
+from jetsmith.support.expressions import Expression, formulas, names_in
 from jetsmith.tagging import Description, Preprocessor, validity
 from jetsmith.tagging.preprocessing import Block
 from jetsmith.tagging.scopes import Indices, JetScope, open_jets
@@ -55,8 +55,7 @@ class Sample:
 
     @property
     def cuts(self) -> list[Expression]:
-        several = [self.select] if isinstance(self.select, str | Expression) else self.select
-        return [Expression(str(cut)) for cut in several]
+        return formulas(self.select)
 
     @property
     def is_files(self) -> bool:
@@ -114,7 +113,7 @@ class Reader:
             return
         earlier, has_kept = 0, False
         for rows, nesting in self._chunks(sample):
-            chosen = np.flatnonzero(rows.passing(sample.cuts))
+            chosen = np.flatnonzero(rows.meeting(sample.cuts))
             jets = self._open(rows.jets)
             if len(chosen) and not has_kept:
                 self.kept.append(ak.to_packed(jets.jets[chosen[:_KEPT_JETS]]))
@@ -140,8 +139,7 @@ class Reader:
         for path in () if self._takes_corrected else paths:
             _refuse_corrected(path)
         needs, settings = self._preprocessor.variables.needs, self._settings
-        formulas = [*sample.cuts, *(Expression(str(part)) for part in given)]
-        columns = [name for formula in formulas for name in formula.names]
+        columns = names_in([*sample.cuts, *formulas(given)])
         columns += ["constituents"] * (needs.constituents or bool(settings.grooming))
         columns += ["vertices"] * needs.vertices
         optional = [*needs.jet_fields, *(f"constituents.{f}" for f in needs.particle_fields)]
@@ -216,7 +214,7 @@ def _labels(sample: Sample, rows: JetRows, nesting: Nesting) -> dict[str, NDArra
         if given is None:
             return np.full(len(rows), default)
         if _is_formula(given):
-            return rows.values(Expression(str(given)))
+            return rows.values(given)
         return per_jet(given, name, nesting, len(rows)).astype(np.float64)
 
     weights = rows.weights * column("weights", 1.0)

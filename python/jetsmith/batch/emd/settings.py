@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from jetsmith.emd.histograms import MAX_BINS, check_edges
+from jetsmith.emd.histograms import MAX_BINS
 from jetsmith.emd.settings import EmdSettings
-from jetsmith.support.arrays import Floats
+from jetsmith.support.arrays import Floats, check_edges
 from jetsmith.support.settings import Settings
 
 
@@ -43,7 +43,7 @@ class EmdTask(Settings):
         if self.range and not 0 < self.range[0] < self.range[1]:
             raise ValueError(f"logarithmic bins need 0 < low < high, not the range {self.range}")
         if self.edges is not None:
-            check_edges(self.edges)
+            check_edges(self.edges, most=MAX_BINS)
         return self
 
     @property
@@ -53,4 +53,6 @@ class EmdTask(Settings):
     def bin_edges(self, settings: EmdSettings) -> Floats:
         top = settings.common_pt or 1000.0
         low, high = self.range or (top / 1000, top)
-        return check_edges(self.edges or np.geomspace(low, high, (self.bins or 60) + 1))
+        return check_edges(
+            self.edges or np.geomspace(low, high, (self.bins or 60) + 1), most=MAX_BINS
+        )

@@ -7,8 +7,6 @@ from typer import Argument, Option, echo
 from jetsmith.cli import options
 from jetsmith.cli.progress import progress_bar
 
-# A word, not an option: a shell would hand an option only the first match of a glob.
-
 _Files = Annotated[
     list[str],
     Argument(

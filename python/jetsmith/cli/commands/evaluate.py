@@ -1,8 +1,6 @@
 """`jetsmith evaluate`."""
 
 import json
-from contextlib import ExitStack
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, echo
@@ -27,9 +25,6 @@ _Data = Annotated[
     list[str] | None,
     Option(metavar="FILE", help="Measure the share of signal in this file, or quoted glob."),
 ]
-_Json = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write the figures as JSON.")
-]
 
 
 def command(
@@ -42,33 +37,19 @@ def command(
     fraction: _Fraction = None,
     data: _Data = None,
     stored: options.Stored = None,
-    output: _Json = None,
+    output: options.Json = None,
     plot: options.Plot = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Print the AUC, rejection and significance of scores, with uncertainties."""
-    from jetsmith.execute import whole_file
     from jetsmith.plots.curves import save_performance
     from jetsmith.stats import evaluate
 
     first, versus = options.split_samples(files)
-    given = {"select": select, "efficiencies": efficiency}
-    with ExitStack() as outputs:
-        figures, picture = (
-            path and outputs.enter_context(whole_file(path, overwrite=overwrite))
-            for path in (output, plot)
-        )
-        evaluation = evaluate(
-            first,
-            score,
-            versus=versus,
-            data=data or None,
-            signal=signal,
-            background=background,
-            fraction=fraction,
-            stored=stored,
-            **{key: value for key, value in given.items() if value},
-        )
+    jets = options.given(signal=signal, background=background, select=select, stored=stored)
+    wanted = options.given(efficiencies=efficiency, fraction=fraction, data=data)
+    with options.drafts(output, plot, overwrite=overwrite) as (figures, picture):
+        evaluation = evaluate(first, score, versus=versus, **jets, **wanted)
         echo(evaluation)
         if figures:
             figures.write_text(json.dumps(evaluation.as_json(), indent=2) + "\n")

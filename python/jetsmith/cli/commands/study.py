@@ -1,7 +1,7 @@
 """`jetsmith study`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -31,8 +31,7 @@ def command(
     """Reproduce a paper, ending in results.json and report.html. Run it again to resume."""
     from jetsmith.studies import run
 
-    inputs = {"data": data, "simulation": simulation}
-    given: dict[str, Any] = {option: files for option, files in inputs.items() if files}
+    given = options.given(data=data, simulation=simulation)
     with progress_bar() as progress:
         run(name, output, size=size, seed=seed, threads=threads, progress=progress, **given)
     typer.echo(f"Wrote {output / 'results.json'} and {output / 'report.html'}")

@@ -1,6 +1,5 @@
 """`jetsmith working-point`."""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Option, echo
@@ -53,17 +52,14 @@ def command(
 ) -> None:
     """Derive cuts of constant efficiency in pT, as correctionlib JSON."""
     from jetsmith.calibration.from_files import CutSettings, cuts_from_files
-    from jetsmith.execute import whole_file
     from jetsmith.plots.calibration import save_working_point
 
     first, versus = options.split_samples(files)
-    given = {"efficiency": efficiency, "score": score, "cut": cut, "decorrelate": decorrelate}
-    given |= {"require": require, "signal": signal, "background": background, "select": select}
-    given |= {"pt": pt, "edges": edges and edges.replace(",", " ").split(), "stored": stored}
-    settings = CutSettings.parse({key: value for key, value in given.items() if value is not None})
-    with ExitStack() as outputs:
-        draft = outputs.enter_context(whole_file(output, overwrite=overwrite))
-        picture = plot and outputs.enter_context(whole_file(plot, overwrite=overwrite))
+    given = options.given(efficiency=efficiency, score=score, cut=cut, decorrelate=decorrelate)
+    given |= options.given(require=require, signal=signal, background=background, select=select)
+    given |= options.given(pt=pt, edges=options.split_numbers(edges), stored=stored)
+    settings = CutSettings.parse(given)
+    with options.drafts(output, plot, overwrite=overwrite) as (draft, picture):
         found = cuts_from_files(first, versus, settings)
         echo(found)
         draft.write_bytes(found.cuts.to_bytes(output))

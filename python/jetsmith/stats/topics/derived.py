@@ -11,7 +11,7 @@ from jetsmith.stats.topics.checks import trend
 from jetsmith.stats.topics.jets import JetPair, Pair
 from jetsmith.stats.topics.tally import INNER, deviations, propagate
 from jetsmith.stats.topics.unmixing import Unmixing
-from jetsmith.support.arrays import Floats
+from jetsmith.support.arrays import Floats, check_edges
 
 if TYPE_CHECKING:
     import hist
@@ -93,7 +93,7 @@ class TopicRoc:
 def distributions(unmixing: Unmixing, edges: Any) -> Distributions:
     if edges is None or np.ndim(edges) == 0:
         edges = _default_edges(unmixing.pair, edges)
-    edges = checked_edges(edges, MAX_BINS)
+    edges = check_edges(edges, most=MAX_BINS, finite=False)
     mixtures, topics, covariance = unmixing.topics(edges)
     return Distributions(
         edges, topics[:, INNER], covariance[:, INNER, :, INNER], mixtures[:, INNER]
@@ -121,15 +121,6 @@ def topic_roc(unmixing: Unmixing) -> TopicRoc:
     errors = deviations(joint.reshape(curve.size, -1)).reshape(curve.shape)
     thresholds = binned.edges if keeps_below else binned.edges[::-1]
     return TopicRoc(thresholds, keeps_below, curve[:, :-1], errors[:, :-1], band[:-1], auc)
-
-
-def checked_edges(given: Any, most: int) -> Floats:
-    edges = np.asarray(given, dtype=np.float64)
-    if edges.ndim != 1 or len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
-        raise ValueError("edges must be two or more rising numbers")
-    if len(edges) > most + 1:
-        raise ValueError(f"edges may make {most:,} bins, not {len(edges) - 1:,}")
-    return edges
 
 
 def _spans(curve: Floats, points: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from jetsmith.io.paths import Inputs, expand_inputs
-from jetsmith.stats.evaluation import Scored, read_scored
+from jetsmith.stats.jet_rows import read_two_samples
 from jetsmith.stats.topics.dependence import Independence, independence
 from jetsmith.stats.topics.derived import Distributions, TopicRoc
 from jetsmith.stats.topics.fitting import FitSettings, fit_pair
@@ -192,8 +192,13 @@ def _from_jets(sides: list[list[str]], settings: MeasureSettings) -> Measurement
     observable = Expression(settings.observable)
     shown = [observable, *settings.show]
     formulas = [*shown, *filter(None, (settings.slices, settings.label))]
-    one, other = _read_samples(sides, formulas, settings)
-    columns = {own.text: (one.scores[i], other.scores[i]) for i, own in enumerate(formulas)}
+    given = {"first sample": settings.first, "second sample": settings.second}
+    conditions = {name: Expression(text) if text else None for name, text in given.items()}
+    versus = sides[1] if len(sides) > 1 else None
+    one, other = read_two_samples(
+        sides[0], versus, formulas, conditions, select=settings.select, stored=settings.stored
+    )
+    columns = {own.text: (one.values(own), other.values(own)) for own in formulas}
     jets = {"weights": (one.weights, other.weights), "events": (one.events, other.events)}
     fit = fit_pair(make_pair(*columns[observable.text], **jets), settings)
     distributions = {own.text: fit.distributions(*columns[own.text]) for own in shown}
@@ -206,26 +211,7 @@ def _from_jets(sides: list[list[str]], settings: MeasureSettings) -> Measurement
             tests = independence(*columns[own.text], labels=columns[label.text], **jets)
             for value, test in tests.items():
                 outcome.independence[f"of {own.text} where ({label.text}) is {value:g}"] = test
-    rest = " ".join(sides[1]) if len(sides) > 1 else "all other jets"
+    rest = " ".join(versus) if versus else "all other jets"
     names = settings.first or " ".join(sides[0]), settings.second or rest
-    remark = f"{observable.text} of {len(one.weights):,} and {len(other.weights):,} jets"
+    remark = f"{observable.text} of {len(one):,} and {len(other):,} jets"
     return Measurement(names, observable.text, {"": outcome}, remark)
-
-
-def _read_samples(
-    sides: list[list[str]], formulas: list[Expression], settings: MeasureSettings
-) -> list[Scored]:
-    conditions = [Expression(own) if own else None for own in (settings.first, settings.second)]
-    shared: dict[str, Any] = {"select": settings.select, "stored": settings.stored}
-    if len(sides) == 2:
-        read = [
-            read_scored(s, formulas, [c], **shared) for s, c in zip(sides, conditions, strict=True)
-        ]
-        return [jets.keep(jets.labels[0]) for jets in read]
-    if not settings.first:
-        raise ValueError("give the condition for the first sample, or two sets of files with vs")
-    jets = read_scored(sides[0], formulas, conditions, **shared)
-    first, second = jets.labels[0], jets.labels[1] if settings.second else ~jets.labels[0]
-    if both := int((first & second).sum()):
-        raise ValueError(f"{both:,} jets meet the conditions of both samples")
-    return [jets.keep(first), jets.keep(second)]

@@ -11,11 +11,10 @@ from jetsmith.stats.estimates import Estimate
 from jetsmith.stats.flat import as_two
 from jetsmith.stats.topics.binning import quantile_bins
 from jetsmith.stats.topics.dependence import Independence, chi2_test
-from jetsmith.stats.topics.derived import checked_edges
 from jetsmith.stats.topics.jets import JetPair
 from jetsmith.stats.topics.tally import Tally, deviations, propagate
 from jetsmith.stats.topics.unmixing import Unmixing, fractions_of
-from jetsmith.support.arrays import Floats
+from jetsmith.support.arrays import Floats, check_edges
 
 MAX_SLICES = 100
 
@@ -52,7 +51,7 @@ class Slices:
 
 
 def fit_slices(unmixing: Unmixing, by: Any, edges: Any) -> Slices:
-    pair, edges = unmixing.pair, checked_edges(edges, MAX_SLICES)
+    pair, edges = unmixing.pair, check_edges(edges, most=MAX_SLICES, finite=False)
     if not isinstance(pair, JetPair):
         raise ValueError("slices need the values of jets, not histograms")
     slicing = JetPair.of(as_two("by", by), None, None)

@@ -54,6 +54,7 @@ class Jets:
         found = []
         for process in (target.name, "dijet"):
             table = join_rows(tables[process])
+            table["event_id"] = table["id"]
             in_parts = np.any([table[f"is_{part}"] for part in parts], axis=0)
             found.append(take_rows(table, in_parts & target.wanted(table, process)))
         return cls(*found)

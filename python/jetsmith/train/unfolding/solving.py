@@ -8,7 +8,6 @@ import numpy as np
 from jetsmith.execute import Progress
 from jetsmith.execute.workspace import Workspace
 from jetsmith.io import format_of
-from jetsmith.support.extras import require
 from jetsmith.support.threads import thread_count
 from jetsmith.train.fitting import learner_class
 from jetsmith.train.unfolding.problem import Problem
@@ -25,8 +24,8 @@ def solve(
     overwrite: bool,
     progress: Progress | None,
 ) -> Unfolding:
-    if output is not None and format_of(output) == "parquet":
-        require("pyarrow", extra="parquet")
+    if output is not None:
+        format_of(output)
     for training in problem.trainings:
         learner_class(training, exports=False)
     from jetsmith.train.unfolding.iterations import Unfolder

@@ -8,37 +8,23 @@ import awkward as ak
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.io.paths import Inputs
 from jetsmith.jets.nesting import Nesting, unnest
-from jetsmith.stats.jet_rows import read_jet_rows
+from jetsmith.stats.flat import from_outside
 from jetsmith.support.arrays import Flags, Floats
-from jetsmith.support.expressions import Expression
+from jetsmith.support.expressions import Expression, Formula, formula
 from jetsmith.support.names import check_name
-from jetsmith.support.settings import as_list
-
-Formula = str | Expression
 
 
-def formula(given: Formula) -> Expression:
-    return given if isinstance(given, Expression) else Expression(given)
-
-
-def formulas(given: Formula | Iterable[Formula] | None) -> list[Expression]:
-    several = [given] if isinstance(given, Expression) else as_list(given or ())
-    return [formula(one) for one in several]
-
-
-class Sample:
+class JetTable:
     """Flat columns from a mapping, a data frame, or Awkward records at any depth."""
 
-    def __init__(self, fetch: Callable[[str], Any], size: int, *, weighted: bool = False) -> None:
-        self._fetch, self._size, self._weighted = fetch, size, weighted
+    def __init__(self, fetch: Callable[[str], Any], size: int, names: Collection[str] = ()) -> None:
+        self._fetch, self._size, self.names = fetch, size, names
         self._nesting: Nesting | None = None
-        self.names: Collection[str] = ()
 
     @classmethod
-    def of(cls, jets: Any) -> "Sample":
-        if isinstance(jets, Sample):
+    def of(cls, jets: Any) -> "JetTable":
+        if isinstance(jets, JetTable):
             return jets
         nesting = None
         if isinstance(jets, ak.Array | np.ndarray) and ak.fields(jets):
@@ -51,13 +37,11 @@ class Sample:
                 f"jets are named columns, such as a dictionary of arrays, not {type(jets).__name__}"
                 "; read_jets reads them from files"
             )
-        sample = cls(
-            lambda name: jets[check_name("column", name, names)],
-            len(jets[names[0]]),
-            weighted="weight" in names,
+        table = cls(
+            lambda name: jets[check_name("column", name, names)], len(jets[names[0]]), names
         )
-        sample.names, sample._nesting = names, nesting if nesting and nesting.layers else None
-        return sample
+        table._nesting = nesting if nesting and nesting.layers else None
+        return table
 
     def __len__(self) -> int:
         return self._size
@@ -87,7 +71,7 @@ class Sample:
     def passing(self, tagger: Any) -> Flags:
         """Take cuts, a condition, or one flag for each jet."""
         if hasattr(tagger, "passes"):
-            return np.asarray(tagger.passes(Sample(self, self._size)))
+            return np.asarray(tagger.passes(JetTable(self, self._size)))
         if isinstance(tagger, str | Expression):
             return self.meeting([formula(tagger)])
         flags = np.asarray(ak.ravel(tagger) if isinstance(tagger, ak.Array) else tagger)
@@ -99,42 +83,21 @@ class Sample:
 
     @cached_property
     def weights(self) -> Floats:
-        weights = self.values("weight") if self._weighted else np.ones(self._size)
+        weights = self.values("weight") if "weight" in self.names else np.ones(self._size)
         if not np.isfinite(weights).all():
             raise ValueError("a jet's weight is NaN or infinite")
         return weights
 
+    @cached_property
+    def events(self) -> NDArray[Any] | None:
+        """Each jet's `event_id`, or else the number of its list. None if neither says."""
+        if "event_id" in self.names:
+            return self("event_id")
+        if self._nesting is None or self._nesting.single:
+            return None
+        jets = self._nesting.restore(np.arange(self._size))
+        return np.asarray(ak.flatten(from_outside(np.arange(len(jets)), jets)[0], axis=None))
+
     def like(self, values: NDArray[Any]) -> Any:
         """One value for each jet, in a list for each event if the jets were."""
         return self._nesting.restore(values) if self._nesting else values
-
-
-def read_jets(
-    files: Inputs,
-    columns: str | Iterable[str],
-    *,
-    select: Formula | Iterable[Formula] | None = None,
-    stored: str | None = None,
-) -> dict[str, NDArray[Any]]:
-    """Read columns of outputs of `jetsmith.run`, or of any stored jets, with their `weight`.
-
-    Parameters
-    ----------
-    columns
-        Names, or formulas whose names are then read.
-    select
-        Conditions that the jets must meet.
-    stored
-        The collection, for files with several.
-    """
-    cuts = formulas(select)
-    kept = list(dict.fromkeys([*(name for f in formulas(columns) for name in f.names), "weight"]))
-    needed = dict.fromkeys([*kept, *(name for cut in cuts for name in cut.names)])
-    parts = []
-    for rows in read_jet_rows(files, needed, stored=stored):
-        wanted = rows.passing(cuts)
-        parts.append([rows(name)[wanted] for name in kept])
-    if not any(len(part[0]) for part in parts):
-        conditions = " and ".join(cut.text for cut in cuts)
-        raise ValueError("the files hold no jets" + (f" with {conditions}" if cuts else ""))
-    return dict(zip(kept, map(np.concatenate, zip(*parts, strict=True)), strict=True))
