@@ -3,6 +3,7 @@
 import awkward as ak
 import numpy as np
 import pytest
+import uproot
 from typer.testing import CliRunner
 
 import jetsmith as js
@@ -142,7 +143,7 @@ def test_edges_as_people_type_them(edges):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["-o", "out.root"], "must end in .npz"),
+        (["-o", "out.csv"], "must end in .npz, .root or .parquet"),
         (["--matrix", "--bins", "5"], "exclude each other"),
         (["--range", "0", "10"], "0 < low < high"),
         (["--edges", "3,2"], "rising numbers"),
@@ -188,3 +189,28 @@ def test_inputs_may_differ_in_their_coordinates(public_data):
 
 def test_events_without_an_analysis_are_explained():
     assert "Without --analysis" in invoke("emd", "a.root", "-o", "out.npz").output
+
+
+@pytest.mark.parametrize("files", [["a.root"], ["a.root", "vs", "b.root"]])
+def test_root_and_parquet_files_hold_what_the_archive_does(files):
+    def write(output, *options):
+        ended = invoke("emd", *files, "--analysis", "all.toml", "-o", output, *options)
+        assert ended.exit_code == 0, ended.output
+
+    stored, within = emd("--matrix", files=files), len(files) == 1
+    matrix, entries = stored["matrix"], stored["entry" if within else "other_entry"]
+    rows, columns = np.triu_indices(len(matrix), 1) if within else np.nonzero(matrix + 1)
+    write("all.parquet", "--matrix")
+    pairs = ak.from_parquet("all.parquet")
+    np.testing.assert_array_equal(pairs.distance, matrix[rows, columns])
+    np.testing.assert_array_equal(pairs.weight, stored["weight"][rows])
+    np.testing.assert_array_equal(pairs.other_entry, entries[columns])
+
+    write("near.root", "--neighbours", "2")
+    write("binned.root", *BINS)
+    nearest = np.argsort(matrix, axis=1)[:, within : within + 2].ravel()
+    with uproot.open("near.root") as near, uproot.open("binned.root") as binned:
+        np.testing.assert_array_equal(near["Pairs/other_entry"].array(), entries[nearest])
+        expected = emd(*BINS, files=files)["histogram"]
+        np.testing.assert_allclose(binned["emd"].values(flow=True), expected.values(flow=True))
+        np.testing.assert_allclose(binned["emd"].variances(), expected.variances())

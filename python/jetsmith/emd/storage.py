@@ -31,7 +31,7 @@ def save(path: Path, results: Mapping[str, Any], provenance: Mapping[str, Any]) 
 
 
 def load(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """Read an output of `jetsmith emd`.
+    """Read an .npz output of `jetsmith emd`.
 
     Returns
     -------
@@ -45,7 +45,7 @@ def load(path: str | os.PathLike[str]) -> dict[str, Any]:
             results: dict[str, Any] = dict(np.lib.npyio.NpzFile(file))
         version = int(results.pop(_VERSION_KEY))
     except (KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{path} is not a complete output of jetsmith emd") from error
+        raise ValueError(f"{path} is not a complete .npz output of jetsmith emd") from error
     check_version(version, FORMAT_VERSION, path)
     results["provenance"] = json.loads(results["provenance"].item())
     if "sums" in results:

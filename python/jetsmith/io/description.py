@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Description:
-    kind: str  # "jets" or "events"
+    kind: str  # "jets", "events" or "pairs"
     provenance: dict[str, Any]
     # The fields of the rows, in order: None for a column, or a nested outline for a collection.
     fields: dict[str, Any] = field(default_factory=dict)

@@ -13,6 +13,7 @@ import numpy as np
 from jetsmith import _core
 from jetsmith.batch.emd.results import ASSEMBLERS, Block, EmdSummary
 from jetsmith.batch.emd.settings import EmdTask
+from jetsmith.batch.emd.tables import is_table, write_table
 from jetsmith.emd.distances import check_neighbour_count, check_result_size
 from jetsmith.emd.histograms import GROUPS, count_pairs
 from jetsmith.emd.samples import Comparison, Sample
@@ -167,5 +168,5 @@ class EmdJob(Job):
         _, labels = next(stored)
         blocks = ((Block(*unit.task), result) for unit, result in stored)
         arrays = ASSEMBLERS[description["result"]](description, blocks)
-        save(path, {**labels, **arrays}, description)
+        (write_table if is_table(path) else save)(path, {**labels, **arrays}, description)
         return EmdSummary(description, arrays.get("histogram"))

@@ -11,6 +11,7 @@ from jetsmith.batch.analysis import AnalysisLike
 from jetsmith.batch.emd.job import EmdJob
 from jetsmith.batch.emd.selected import selected_jets
 from jetsmith.batch.emd.settings import EmdTask
+from jetsmith.batch.emd.tables import is_table
 from jetsmith.emd.settings import EmdSettings
 from jetsmith.execute import execute
 from jetsmith.io.errors import Unsuitable
@@ -41,8 +42,7 @@ def run_emd(
     **how
         The keywords of `jetsmith.execute.execute`.
     """
-    if Path(output).suffix.lower() != ".npz":
-        raise ValueError(f"the output's name must end in .npz, unlike {output}")
+    is_table(output)  # refuses any other name before the work
     if Path(output).exists() and not how.get("overwrite") and not how.get("shard"):
         raise FileExistsError(f"{output} exists; --overwrite replaces it")  # before any reading
     sources = [(analysis, inputs)]

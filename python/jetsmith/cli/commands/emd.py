@@ -74,8 +74,8 @@ def command(
 ) -> None:
     """Histogram the energy mover's distances of all pairs of jets.
 
-    The output is an .npz file for jetsmith.emd.load. After any failure, the same command again
-    does only the pairs that are missing.
+    The output is .npz, for jetsmith.emd.load, or else .root or .parquet. After any failure, the
+    same command again does only the pairs that are missing.
     """
     from jetsmith.batch.emd.running import run_emd
     from jetsmith.batch.emd.settings import EmdTask
