@@ -23,6 +23,7 @@ from jetsmith.jets.grooming import Groomer, SoftDrop, Trimming
 from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.observables import Observable
 from jetsmith.jets.selection import Selection
+from jetsmith.jets.top_taggers import Deconstruction, HepTopTagging
 from jetsmith.sim import DetectorSettings
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
@@ -32,6 +33,10 @@ from jetsmith.tagging.learned import LearnedClustering
 
 USUAL_PARTICLE_FIELDS = ("pdg_id", "charge")
 GENERATOR_JETS = "generator_jets"
+TOP_TAGGER_OBSERVABLES = {  # by the key that holds their options
+    "hep_top_tagger": ("htt_mass", "htt_pt", "htt_tag"),
+    "shower_deconstruction": ("log_chi",),
+}
 _CLUSTERING_KEYS = {*Clustering.model_fields, *LearnedClustering.model_fields}
 
 Part = TypeVar("Part", bound=Settings)
@@ -59,11 +64,20 @@ class Substructure(Settings):
     constituents: Annotated[bool | tuple[str, ...], BeforeValidator(as_list)] = False
     lund: bool = False
     images: ImageSettings | None = None
+    hep_top_tagger: HepTopTagging | None = None
+    shower_deconstruction: Deconstruction | None = None
 
     @field_validator("images", mode="before")
     @classmethod
     def _switch_images(cls, given: Any) -> Any:
         return {} if given is True else None if given is False else given
+
+    @model_validator(mode="after")
+    def _check_top_taggers(self) -> Self:
+        for key, names in TOP_TAGGER_OBSERVABLES.items():
+            if getattr(self, key) and not any(o.name in names for o in self.observables):
+                raise ValueError(f"{key} has no effect without the observable {' or '.join(names)}")
+        return self
 
     @property
     def particle_fields(self) -> list[str]:

@@ -13,16 +13,21 @@ from jetsmith.jets.images import ImageSettings
 from jetsmith.jets.lists import flatten
 from jetsmith.jets.lund import lund_plane
 from jetsmith.jets.observables import observe
+from jetsmith.jets.top_taggers import hep_top_tagger, shower_deconstruction
 from jetsmith.support.arrays import Columns
 
 _SCRATCH_BYTES = 50_000_000  # for one unit of work
 
 
 def observable_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int) -> Columns:
-    if not table.observables:
-        return {}
-    values = observe(jets, table.observables, threads=threads)
-    return number_columns(values, values.fields, prefix)
+    tagged, observed = _top_tagger_columns(jets, table, threads), {}
+    if others := [wanted for wanted in table.observables if wanted.name not in tagged]:
+        values = observe(jets, others, threads=threads)
+        observed = number_columns(values, values.fields)
+    return {
+        prefix + o.column: tagged[o.name] if o.name in tagged else observed[o.column]
+        for o in table.observables
+    }
 
 
 def bulky_columns(jets: ak.Array, table: Substructure, prefix: str, threads: int) -> Columns:
@@ -47,6 +52,21 @@ def threads_that_fit(jets: ak.Array, threads: int) -> int:
 
 def image_shape(settings: ImageSettings) -> tuple[int, int, int]:
     return len(settings.channels), settings.pixels, settings.pixels
+
+
+def _top_tagger_columns(jets: ak.Array, table: Substructure, threads: int) -> Columns:
+    """The observables of those taggers that the table has options for."""
+    columns: Columns = {}
+    if table.hep_top_tagger:
+        tops = hep_top_tagger(jets, threads=threads, **table.hep_top_tagger.model_dump())
+        found = number_columns(tops, ("mass", "pt", "passes_mass_plane", "tagged"))
+        for name in ("mass", "pt"):
+            columns[f"htt_{name}"] = np.where(found["passes_mass_plane"], found[name], np.nan)
+        columns["htt_tag"] = found["tagged"].astype(np.float64)
+    if options := table.shower_deconstruction:
+        showers = shower_deconstruction(jets, threads=threads, **options.model_dump())
+        columns |= number_columns(showers, ["log_chi"])
+    return columns
 
 
 def _constituents(jets: ak.Array, wanted: bool | Sequence[str], name: str) -> Columns:
