@@ -226,7 +226,8 @@ def formula(given: Formula) -> Expression:
 
 
 def formulas(given: Formula | Iterable[Formula] | None) -> list[Expression]:
-    several = [given] if given and isinstance(given, Formula) else given or ()
+    """From one formula, several or none."""
+    several = [given] if isinstance(given, str | Expression) else given or ()
     return [formula(one) for one in several]
 
 
