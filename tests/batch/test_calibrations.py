@@ -3,13 +3,12 @@ import json
 import awkward as ak
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import jetsmith as js
 from batch.kit import MAIN, make_events, with_jets, write_events
+from command_line import invoke
 from jetsmith import calibration as cal
 from jetsmith.calibration.stored import formula_of
-from jetsmith.cli import build_app
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +120,7 @@ def test_mistakes_are_found_before_any_work(folder, run, changes, message):
 
 def derive(folder, output, *words):
     arguments = ["working-point", str(folder / "jets.root"), "-o", str(output), *words]
-    return CliRunner().invoke(build_app(), arguments)
+    return invoke(*arguments)
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 from batch.kit import content, make_events, write_events
-from jetsmith.cli import build_app
+from command_line import invoke
 
 PROGRAM = [sys.executable, "-m", "jetsmith.cli"]
 
@@ -17,9 +16,7 @@ PROGRAM = [sys.executable, "-m", "jetsmith.cli"]
 def jetsmith(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.toml").write_text("[jets]\nradius = 1.0\nmin_pt = 200\n")
-    return lambda *words: CliRunner().invoke(
-        build_app(), list(map(str, words)), catch_exceptions=False
-    )
+    return invoke
 
 
 def test_run_shards_and_merge(jetsmith, files, tmp_path):

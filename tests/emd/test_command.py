@@ -4,13 +4,12 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from typer.testing import CliRunner
 
 import jetsmith as js
 from batch.kit import make_events, write_events
+from command_line import invoke
 from execute.loopback import dask_client
 from jetsmith.batch.emd import job as emd_job
-from jetsmith.cli import build_app
 
 ANALYSIS = "[jets]\nradius = 1.0\nmin_pt = 200\n{}\n[groom.sd]\nmethod = 'soft_drop'\n"
 EDGES = np.geomspace(10, 250, 13)
@@ -27,10 +26,6 @@ def folder(tmp_path, monkeypatch):
     for name, cut in cuts.items():
         (tmp_path / f"{name}.toml").write_text(ANALYSIS.format(cut))
     return tmp_path
-
-
-def invoke(*words):
-    return CliRunner().invoke(build_app(), words, catch_exceptions=False)
 
 
 def emd(*options, files=("a.root", "b.root"), analysis="all.toml", output="out.npz"):

@@ -6,16 +6,15 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from typer.testing import CliRunner
 
 import jetsmith as js
+from command_line import invoke
 from io_files import ntuple_columns, padded_jets, write_mod, write_ntuple, write_top_tagging
-from jetsmith.cli import build_app
 from jetsmith.io import EventWriter
 
 
 def jetsmith(*arguments):
-    result = CliRunner().invoke(build_app(), [str(argument) for argument in arguments])
+    result = invoke(*arguments)
     assert result.exit_code == 0, result.output or result.exception
     return result.stdout
 

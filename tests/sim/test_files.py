@@ -7,19 +7,14 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from typer.testing import CliRunner
 
 import jetsmith as js
-from jetsmith.cli import build_app
+from command_line import invoke
 from jetsmith.io import read_provenance
 from jetsmith.sim import calibrate, label_jets
 
 ROOT = Path(__file__).resolve().parents[2]
 TOPS = ["top", "--seed", "3", "--min-pt", "600", "--variation", "no-mpi"]  # as the fixture
-
-
-def jetsmith(*arguments):
-    return CliRunner().invoke(build_app(), [str(argument) for argument in arguments])
 
 
 def read_all(path, fields):
@@ -34,8 +29,8 @@ def test_shards_with_a_detector_merge_into_what_python_gives(tmp_path, tops):
     output = tmp_path / "events.root"
     for shard in ("1/2", "0/2"):
         options = ["--detector", "cms", "--shard", shard, "--threads", 1]
-        assert jetsmith("generate", *TOPS, "-n", 110, "-o", output, *options).exit_code == 0
-    assert jetsmith("merge", output, "-o", output).exit_code == 0
+        assert invoke("generate", *TOPS, "-n", 110, "-o", output, *options).exit_code == 0
+    assert invoke("merge", output, "-o", output).exit_code == 0
 
     expected = js.simulate(tops[:110], seed=3)
     names = ["truth", "decays", "v0s", "track_jets", "generator_particles", "met_pt"]
@@ -51,16 +46,16 @@ def test_shards_with_a_detector_merge_into_what_python_gives(tmp_path, tops):
 def test_pileup_has_the_collision_energy_of_the_sample(tmp_path):
     output = tmp_path / "events.root"
     options = ["--collision-energy", 14000, "--detector", "atlas", "--threads", 1]
-    assert jetsmith("generate", *TOPS, "-n", 1, "-o", output, *options).exit_code == 0
+    assert invoke("generate", *TOPS, "-n", 1, "-o", output, *options).exit_code == 0
     card = read_provenance(output)["detector"]["card"]
     assert (card["pileup"]["collision_energy"], card["solenoid"]["field"]) == (14000, 2)
 
 
 def test_a_file_of_no_events_and_an_existing_file(tmp_path):
     output = tmp_path / "none.parquet"
-    assert jetsmith("generate", *TOPS, "-n", 0, "-o", output, "--threads", 1).exit_code == 0
+    assert invoke("generate", *TOPS, "-n", 0, "-o", output, "--threads", 1).exit_code == 0
     assert list(js.read(output)) == []
-    again = jetsmith("generate", *TOPS, "-n", 5, "-o", output)
+    again = invoke("generate", *TOPS, "-n", 5, "-o", output)
     assert (again.exit_code, "--overwrite" in again.output) == (1, True)
 
 
@@ -75,7 +70,7 @@ def test_a_file_of_no_events_and_an_existing_file(tmp_path):
     ],
 )
 def test_mistakes_end_the_command_and_leave_nothing(tmp_path, arguments, message):
-    result = jetsmith("generate", *arguments, "-n", 1, "-o", tmp_path / "events.root")
+    result = invoke("generate", *arguments, "-n", 1, "-o", tmp_path / "events.root")
     assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
     assert message in result.output
 
@@ -115,7 +110,7 @@ def test_an_analysis_takes_a_hepmc_file_through_its_detector(hepmc_file, tmp_pat
     detector = '[detector]\ncard = "card.toml"\nseed = 5\ncalibrate_jets = true'
     (tmp_path / "analysis.toml").write_text(f"{detector}\n[jets]\nradius = 1.0\nmin_pt = 100")
     options = ["-o", tmp_path / "jets.parquet", "--chunk-size", 7]
-    result = jetsmith("run", tmp_path / "analysis.toml", hepmc_file, *options)
+    result = invoke("run", tmp_path / "analysis.toml", hepmc_file, *options)
     assert result.exit_code == 0, result.output
 
     events = js.simulate(read_all(hepmc_file, ["truth"]), card=tmp_path / "card.toml", seed=5)

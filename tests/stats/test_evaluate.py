@@ -4,10 +4,9 @@ from importlib.resources import files
 import pytest
 import uproot
 from sklearn.metrics import roc_auc_score
-from typer.testing import CliRunner
 
 import jetsmith as js
-from jetsmith.cli import build_app
+from command_line import invoke
 from jetsmith.stats.jet_rows import read_jet_rows
 
 DEMO = str(files("jetsmith") / "data" / "demo.root")
@@ -23,7 +22,7 @@ def table(tmp_path_factory):
 
 
 def jetsmith(*words):
-    return CliRunner().invoke(build_app(), ["evaluate", *map(str, words)])
+    return invoke("evaluate", *words)
 
 
 def test_the_command_gives_scikit_learns_auc_and_recovers_the_fraction(table, tmp_path):

@@ -10,11 +10,10 @@ import numpy as np
 import onnx
 import pytest
 from numpy.testing import assert_allclose
-from typer.testing import CliRunner
 
 import jetsmith as js
+from command_line import invoke
 from jetsmith.batch.analysis import load_analysis
-from jetsmith.cli import build_app
 from jetsmith.io import description
 from jetsmith.sim.card import load_card
 from jetsmith.stats.topics.tables.files import read_histograms
@@ -50,7 +49,7 @@ def test_a_stored_file_gives_its_values(release, name):
 @pytest.mark.parametrize("name", ["events.root", "jets.root", "matrix.npz"])
 def test_stored_shards_merge(release, name, tmp_path):
     arguments = ["merge", str(release / name), "-o", str(tmp_path / name)]
-    result = CliRunner().invoke(build_app(), arguments)
+    result = invoke(*arguments)
     assert result.exit_code == 0, result.output
     assert_as_stored(tmp_path / name, release)
 
@@ -112,7 +111,7 @@ def test_newer_distances_shards_and_checkpoints_are_refused(tmp_path):
 
     shard = Path(shutil.copy(RELEASES[-1] / "matrix.npz.shard-0-of-1", tmp_path))
     shard.write_bytes(shard.read_bytes().replace(b"format 1\n", b"format 99\n"))
-    result = CliRunner().invoke(build_app(), ["merge", str(shard), "-o", str(tmp_path / "m.npz")])
+    result = invoke("merge", str(shard), "-o", str(tmp_path / "m.npz"))
     assert re.search(NEWER, result.output)
 
     Checkpoint(tmp_path, {"format_version": 99}, overwrite=False).save(State())

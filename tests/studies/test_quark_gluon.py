@@ -6,11 +6,10 @@ from dataclasses import replace
 import awkward as ak
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import jetsmith as js
+from command_line import invoke
 from io_files import padded_jets, write_mod, write_mod_sets, write_ntuple
-from jetsmith.cli import build_app
 from jetsmith.studies.quark_gluon import generated, learned, samples
 from jetsmith.studies.quark_gluon.plan import PLANS
 from jetsmith.studies.stages import Study
@@ -77,7 +76,7 @@ def test_mod_files_give_the_fractions_of_the_data(mod, tmp_path):
     folder, simulated, recorded = mod
     files = ["--data", str(folder / "cms.h5"), "--simulation", str(folder / "sim*.h5")]
     arguments = ["study", "quark-gluon", "--size", "smoke", "--threads", "1", "-o", str(tmp_path)]
-    outcome = CliRunner().invoke(build_app(), arguments + files, catch_exceptions=False)
+    outcome = invoke(*arguments, *files)
     assert outcome.exit_code == 0
     results = json.loads((tmp_path / "results.json").read_text())
     rows = np.arange(len(simulated))

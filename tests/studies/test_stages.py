@@ -5,10 +5,9 @@ from types import SimpleNamespace
 import awkward as ak
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import jetsmith as js
-from jetsmith.cli import build_app
+from command_line import invoke
 from jetsmith.studies import stages
 from jetsmith.studies.stages import EVENTS, Study
 
@@ -94,7 +93,7 @@ def toy_study(monkeypatch, ramp):
 @pytest.mark.usefixtures("toy_study")
 def test_a_study_ends_in_results_and_one_page(tmp_path):
     arguments = ["study", "strange", "--size", "smoke", "-o", str(tmp_path)]
-    assert CliRunner().invoke(build_app(), arguments).exit_code == 0
+    assert invoke(*arguments).exit_code == 0
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["values"] == [0, 1]
     assert results["mean"] == {"value": 0.5, "error": None}

@@ -8,11 +8,10 @@ import yaml
 from boost_histogram.serialization import to_uhi
 from numpy.testing import assert_allclose
 from scipy import stats
-from typer.testing import CliRunner
 from uhi.io.json import default
 
+from command_line import invoke
 from jetsmith import topics
-from jetsmith.cli import build_app
 from jetsmith.io import TableWriter
 
 EDGES = np.array([0, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 100]) + 0.5
@@ -25,7 +24,7 @@ BINS = range(len(EDGES) - 1)
 
 
 def jetsmith(*words):
-    return CliRunner().invoke(build_app(), ["topics", *map(str, words)])
+    return invoke("topics", *words)
 
 
 def assert_as_the_counts(*files, scale=1, **options):

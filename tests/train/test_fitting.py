@@ -10,10 +10,9 @@ import awkward as ak
 import numpy as np
 import pytest
 import torch
-from typer.testing import CliRunner
 
 import jetsmith as js
-from jetsmith.cli import build_app
+from command_line import invoke
 from jetsmith.jets.records import with_info
 from jetsmith.train import Sample, fit
 from jetsmith.train.training_file import TrainingFile
@@ -161,7 +160,7 @@ def test_the_features_are_not_held_in_memory():
 
 def test_train_then_run_then_evaluate_on_the_command_line(folder, tmp_path):
     def jetsmith(*words):
-        result = CliRunner().invoke(build_app(), list(map(str, words)))
+        result = invoke(*words)
         assert result.exit_code == 0, result.output
         return result.output
 

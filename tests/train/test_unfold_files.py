@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 import uproot
 from matplotlib.figure import Figure
-from typer.testing import CliRunner
 
 import jetsmith as js
-from jetsmith.cli import build_app
+from command_line import invoke
 from jetsmith.train.unfolding.files import parse_tables
 
 DEMO = str(files("jetsmith") / "data" / "demo.root")
@@ -79,9 +78,7 @@ def folder(tmp_path_factory):
 
 def unfold(folder, text, *words):
     (folder / "unfolding.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    return CliRunner().invoke(
-        build_app(), ["unfold", *map(str, (folder / "unfolding.toml", *words))]
-    )
+    return invoke("unfold", folder / "unfolding.toml", *words)
 
 
 def table(path):
