@@ -2,7 +2,6 @@
 
 #include <fastjet/ClusterSequenceArea.hh>
 #include <fastjet/RectangularGrid.hh>
-#include <fastjet/tools/GridMedianBackgroundEstimator.hh>
 #include <mutex>
 
 namespace jetsmith {
@@ -142,26 +141,15 @@ void cluster_with_fastjet(const MomentumColumns& particles, const Clustering& cl
   });
 }
 
-double median_density(const MomentumColumns& particles, const Grid& grid) {
-  return translating_errors([&] {
-    fastjet::GridMedianBackgroundEstimator estimator(grid.max_abs_rapidity, grid.cell_size);
-    estimator.set_compute_rho_m(false);
-    estimator.set_particles(to_pseudojets(particles));
-    return estimator.rho();
-  });
+GridShape shape_of(const Grid& grid) {
+  const fastjet::RectangularGrid cells(grid.max_abs_rapidity, grid.cell_size);
+  const int columns = static_cast<int>(std::lround(fastjet::twopi / cells.dphi()));
+  return {cells.n_tiles() / columns, columns, cells.drap(), cells.dphi()};
 }
 
-double soft_killer_cut_squared(const MomentumColumns& particles, const Grid& grid) {
-  const fastjet::RectangularGrid cells(grid.max_abs_rapidity, grid.cell_size);
-  std::vector<double> hardest(cells.n_tiles(), 0.0);
-  for (const PseudoJet& particle : to_pseudojets(particles)) {
-    const int cell = cells.tile_index(particle);
-    if (cell >= 0) hardest[cell] = std::max(hardest[cell], particle.pt2());
-  }
-  const auto median = hardest.begin() + std::ssize(hardest) / 2;
-  std::ranges::nth_element(hardest, median);
-  // Just above the median, so that it goes too, and with it any particle of the same stored pT.
-  return *median * (1 + 1e-12);
+int cell_by_fastjet(const FourMomentum& particle, const Grid& grid) {
+  return fastjet::RectangularGrid(grid.max_abs_rapidity, grid.cell_size)
+      .tile_index(PseudoJet(particle.px, particle.py, particle.pz, particle.energy));
 }
 
 }  // namespace jetsmith

@@ -20,10 +20,14 @@ void recombine_with_fastjet(const MomentumColumns& particles, const Recombinatio
 void cluster_with_fastjet(const MomentumColumns& particles, const Clustering& clustering,
                           History& history, std::vector<JetArea>& areas);
 
-/// The median over the grid's cells of pT / area.
-[[nodiscard]] double median_density(const MomentumColumns& particles, const Grid& grid);
+/// How FastJet divides a grid: rows in rapidity, and columns in φ from 0 to 2π.
+struct GridShape {
+  int rows, columns;
+  double row_height, column_width;
+};
+[[nodiscard]] GridShape shape_of(const Grid& grid);
 
-/// The square of the lowest pT cut that empties half of the grid's cells.
-[[nodiscard]] double soft_killer_cut_squared(const MomentumColumns& particles, const Grid& grid);
+/// The cell, counted row by row, that FastJet puts a particle into; −1 outside the grid.
+[[nodiscard]] int cell_by_fastjet(const FourMomentum& particle, const Grid& grid);
 
 }  // namespace jetsmith

@@ -43,6 +43,8 @@ def test_cuts_equal_cutting_afterwards(events):
         {"algorithm": "ee_kt", "ycut": 1e-3},
         {"algorithm": "ee_antikt", "radius": 0.7},
         {"algorithm": "ee_cambridge", "radius": 0.7},
+        {"algorithm": "kt", "radius": 1000, "n_jets": 3},
+        {"algorithm": "cambridge", "radius": 1000, "n_jets": 2},
     ],
 )
 def test_exclusive_and_ee_jets_are_fastjets(rng, options, engine):

@@ -58,3 +58,19 @@ def test_soft_killer_is_the_contribs(busy):
     assert ak.all(ak.num(kept) < ak.num(busy) / 2)
     jets = js.cluster(busy, radius=0.4, soft_killer=0.5, grid_rapidity=3.0)
     assert ak.array_equal(jets, js.cluster(kept, radius=0.4))
+
+
+def test_particles_on_the_edges_of_cells_fall_as_in_fastjet(rng, instruction_set):
+    """With cells of 0.5 × 2π/13, every particle lies on an edge, within rounding."""
+    rows, columns = rng.integers(-7, 8, (4, 300)), rng.integers(-6, 7, (4, 300))
+    pt = rng.uniform(1, 9, (4, 300))
+    events = cartesian(ak.from_regular(particles_of(pt, rows * 0.5, columns * (2 * np.pi / 13))))
+    kept = js.soft_killer(events, cell_size=0.5, max_abs_rapidity=3.0)
+    assert_array_equal(ak.flatten(kept.place), reference(events).soft_killer(3.0, 0.5).places)
+
+
+@pytest.mark.parametrize("cell_size", [0.55, 0.9, 3.0])  # 99, 42 and 4 cells
+def test_density_is_fastjets(busy, cell_size, instruction_set):
+    found = reference(busy).subtract("kt", 0.5, 15, 3.0, 0, 2.5, cell_size)
+    rho = js.median_density(busy, cell_size=cell_size)
+    assert_allclose(rho[found.lists], np.array(found.values)[:, -1], 1e-13)

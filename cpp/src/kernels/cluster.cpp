@@ -1,5 +1,6 @@
 #include "fastjet_engine.hpp"
 #include "kernels/batches.hpp"
+#include "kernels/pileup.hpp"
 
 namespace jetsmith::JETSMITH_ISA {
 namespace {
@@ -22,7 +23,7 @@ class JetCollector {
                Jets& jets) {
     sum_roots(particles, history);
     const double rho =
-        clustering.subtract_rho ? median_density(particles.columns(), *clustering.subtract_rho) : 0;
+        clustering.subtract_rho ? median_density(particles, *clustering.subtract_rho) : 0;
     chosen_.clear();
     for (std::size_t root = 0; root < found_.size(); ++root) {
       FourMomentum& momentum = found_[root].momentum;
@@ -50,7 +51,7 @@ class JetCollector {
     }
   }
 
-  History history;             // scratch for FastJet
+  History history;             // scratch
   std::vector<JetArea> areas;  // one per root, if any
 
  private:
@@ -90,8 +91,10 @@ class JetCollector {
 };
 
 bool is_native(const Clustering& clustering) {
+  // A tree does not say when its jets went to the beam; at this radius none does before the end.
+  const bool subjets = clustering.n_jets && clustering.radius == kWholeJetRadius;
   return clustering.engine == Engine::native && !clustering.is_for_ee() &&
-         !clustering.is_exclusive() && clustering.area == AreaKind::none;
+         (subjets || !clustering.is_exclusive()) && clustering.area == AreaKind::none;
 }
 
 }  // namespace
@@ -108,8 +111,14 @@ ClusteredEvents cluster(const ParticleLists& events, const Clustering& clusterin
   };
   const auto natively = [&](JetCollector& collector, Batch& batch, int i) {
     const Tree& tree = batch.tree(i, {clustering.algorithm, clustering.radius});
-    harvest.add(batch.list(i),
-                [&](Jets& jets) { collector.collect(batch.particles(i), tree, clustering, jets); });
+    const History* history = &tree;
+    if (clustering.n_jets) {
+      history = &(collector.history = tree);
+      tree.exclusive_nodes(*clustering.n_jets, collector.history.roots);
+    }
+    harvest.add(batch.list(i), [&](Jets& jets) {
+      collector.collect(batch.particles(i), *history, clustering, jets);
+    });
   };
   is_native(clustering) ? for_each_in_batches<JetCollector>(events, execution, natively)
                         : for_each_list<JetCollector>(events, execution, with_fastjet);
