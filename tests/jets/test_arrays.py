@@ -53,6 +53,16 @@ def test_virtual_arrays(lists, step):
     assert same(step(virtual[3:]), step(lists[3:20]))
 
 
+def test_other_fields_of_selected_jets_are_not_read(jets):
+    form, length, buffers = ak.to_buffers(ak.Array(np.arange(ak.count(jets.pt))))
+    unread = ak.from_buffers(form, length, dict.fromkeys(buffers, lambda: pytest.fail("read")))
+    flat = ak.flatten(jets)
+    fields = [flat.constituents.layout, unread.layout]
+    records = ak.contents.RecordArray(fields, ["constituents", "unread"])
+    chosen = ak.Array(ak.contents.IndexedArray(ak.index.Index64([4, 1]), records))
+    assert same(js.observe(chosen, "d2"), js.observe(flat, "d2")[[4, 1]])
+
+
 @each_step
 def test_missing_particles_go_and_missing_lists_stay(lists, step):
     some = lists[:12]

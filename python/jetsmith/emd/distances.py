@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from jetsmith import _core
 from jetsmith.emd.samples import Comparison, Sample
 from jetsmith.emd.settings import EmdSettings, Options
-from jetsmith.jets.nesting import make_records, unnest
+from jetsmith.jets.nesting import Nesting, make_records, unnest
 from jetsmith.support.threads import execution
 
 MAX_DISTANCES = 2_500_000_000  # 20 GB
@@ -47,18 +47,26 @@ def distance(
     """
     both = Comparison(jets_a, jets_b, EmdSettings.parse(options), threads)
     try:
-        numbers = ak.broadcast_arrays(both.first.numbers, both.second.numbers)
+        first, second, nesting = _lined_up(both.first, both.second)
     except ValueError:
         raise ValueError(
             f"jets_a and jets_b ({len(both.first):,} and {len(both.second):,} jets) do not match "
             "place by place; jetsmith.emd.matrix compares every jet with every other"
         ) from None
-    (first, nesting), (second, _) = (unnest(n, lambda layout: layout.is_numpy) for n in numbers)
-    pairs = both.pairs(ak.to_numpy(first), ak.to_numpy(second))
-    values = _core.emd.distances(pairs, execution(threads))
+    values = _core.emd.distances(both.pairs(first, second), execution(threads))
     if both.first.lists.nesting.single and both.second.lists.nesting.single:
         return float(values[0])
     return nesting.restore(values) if nesting.layers else values
+
+
+def _lined_up(a: Sample, b: Sample) -> tuple[NDArray[np.int64], NDArray[np.int64], Nesting]:
+    """The numbers of the jets that meet when both are broadcast, and how those pairs are nested."""
+    if not a.lists.nesting.layers and not b.lists.nesting.layers:
+        first, second = np.broadcast_arrays(np.arange(len(a)), np.arange(len(b)))
+        return first.copy(), second.copy(), Nesting()
+    numbers = ak.broadcast_arrays(a.numbers, b.numbers)
+    (first, nesting), (second, _) = (unnest(n, lambda layout: layout.is_numpy) for n in numbers)
+    return ak.to_numpy(first), ak.to_numpy(second), nesting
 
 
 def matrix(

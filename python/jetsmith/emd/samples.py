@@ -40,6 +40,8 @@ class Sample:
     @cached_property
     def present(self) -> NDArray[np.bool_]:
         """For each place of the flattened input, whether it holds a jet and not None."""
+        if not self.lists.nesting.layers:
+            return np.ones(len(self), dtype=np.bool_)
         numbers = self.numbers
         while numbers.ndim > 1:
             numbers = ak.flatten(numbers)

@@ -1,6 +1,6 @@
 """What jets and particles remember of their origin. It travels in the Awkward type."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import awkward as ak
@@ -23,7 +23,7 @@ class JetInfo:
 
     def as_parameters(self) -> dict[str, Any]:
         """The parameters of a record type that remembers this."""
-        return {_PARAMETER: asdict(self)}
+        return {_PARAMETER: vars(self) | {"grooming": [dict(step) for step in self.grooming]}}
 
     def radius_or(self, radius: float | None, *, needed_for: str) -> float:
         """The radius that the caller gave, or else the jets' own."""

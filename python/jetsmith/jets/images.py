@@ -123,7 +123,7 @@ def _with_k_shorts(
     """As ghosts, the K_S follow the transformation and do not count their pions a second time."""
     if lists.jets is None or "v0s" not in lists.jets.fields:
         raise ValueError(f"the channel {_OF_V0S!r} {NEEDS_V0S}")
-    v0s = flatten(ak.Array(lists.jets.content("v0s")))
+    v0s = flatten(ak.Array(lists.jets["v0s"]))
     kaons = v0s.keep(v0s.column("pdg_id")[v0s.rows] == K_SHORT)
     if not len(kaons.rows):
         return lists, bits

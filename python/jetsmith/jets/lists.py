@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import awkward as ak
 import numpy as np
-from awkward.contents import Content, IndexedArray, NumpyArray, RecordArray, RegularArray
+from awkward.contents import Content, IndexedArray, NumpyArray, RecordArray
 from awkward.index import Index64
 from numpy.typing import NDArray
 
@@ -29,13 +29,13 @@ class ParticleLists:
     index: NDArray[np.int64] | None  # None stands for 0, 1, 2, ...
     records: RecordArray
     nesting: Nesting
-    jets: RecordArray | None = None  # one record per list, if the lists are jets' constituents
+    jets: Content | None = None  # one record per list, if the lists are jets' constituents
     behavior: Any = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    @property
+    @cached_property
     def info(self) -> JetInfo:
         """What the jets, or else their particles, remember of their origin."""
         return read_info(self.records if self.jets is None else self.jets)
@@ -124,10 +124,10 @@ def flatten(array: Any) -> ParticleLists:
         return flatten(nesting.restore(zipped))
     jets = items if _is_jets(items) else None
     if jets is not None:
-        items, missing = unnest(jets.content("constituents"), _is_jets_or_lists)
+        items, missing = unnest(_constituents(jets), _is_jets_or_lists)
         nesting = replace(nesting, layers=nesting.layers + missing.layers)
         if missing.layers:
-            jets = ak.Array(jets)[~ak.is_none(jets.content("constituents"))].layout
+            jets = ak.Array(jets)[~ak.is_none(_constituents(jets))].layout
             jets = unnest(jets, _is_jets)[0]
     lists = _open(items, nesting, jets, array)
     if lists.index is not None and lists.index.min(initial=0) < 0:
@@ -141,11 +141,12 @@ def flatten_objects(array: Any) -> ParticleLists:
     return _open(items, nesting, None, array)
 
 
-def _open(items: Content, nesting: Nesting, jets: RecordArray | None, array: Any) -> ParticleLists:
-    if not items.is_list:  # one event or jet, given as a plain sequence of particles
-        items = RegularArray(items, len(items), zeros_length=1)
+def _open(items: Content, nesting: Nesting, jets: Content | None, array: Any) -> ParticleLists:
+    if items.is_list:
+        offsets, content = open_lists(items)
+    else:  # one event or jet, given as a plain sequence of particles
+        offsets, content = np.array([0, len(items)], np.int64), items
         nesting = Nesting(single=True)
-    offsets, content = open_lists(items)
     index = None
     if content.is_union:
         content = _merged(content)
@@ -158,9 +159,10 @@ def _open(items: Content, nesting: Nesting, jets: RecordArray | None, array: Any
 
 
 def _without_missing_momenta(lists: ParticleLists) -> ParticleLists:
+    records = lists.records
     for field in lists.coordinates.fields:
-        content = lists.records.content(field)
-        if content.is_option:
+        if records.contents[records.field_to_index(field)].is_option:
+            content = records.content(field)
             lists = lists.keep(np.asarray(content.mask_as_bool(valid_when=True))[lists.rows])
     return lists
 
@@ -178,7 +180,15 @@ def _as_records(content: Content) -> RecordArray:
 
 
 def _is_jets(layout: Content) -> bool:
-    return bool(layout.is_record and "constituents" in layout.fields)
+    """Selected jets stay behind their index, so that their other fields are not copied or read."""
+    records = layout.content if isinstance(layout, IndexedArray) else layout
+    return bool(records.is_record and "constituents" in records.fields)
+
+
+def _constituents(jets: Content) -> Content:
+    if jets.is_record:
+        return jets.content("constituents")
+    return IndexedArray.simplified(jets.index, jets.content.content("constituents"))
 
 
 def _is_jets_or_lists(layout: Content) -> bool:

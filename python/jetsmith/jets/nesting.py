@@ -32,8 +32,12 @@ class Nesting:
         layout = items if isinstance(items, Content) else NumpyArray(items)
         for layer in reversed(self.layers):
             layout = layer(layout)
-        array = ak.Array(layout, behavior=behavior)
-        return array[0] if self.single else array
+        if not self.single:
+            return ak.Array(layout, behavior=behavior)
+        item = layout[0]  # half the cost of indexing an ak.Array
+        if isinstance(item, Content):
+            return ak.Array(item, behavior=behavior)
+        return ak.Record(item, behavior=behavior) if isinstance(item, ak.record.Record) else item
 
     def locate(self, item: int, count: int) -> list[int]:
         """Return the subscripts that lead to `item`, one of `count`, in the original array."""
@@ -50,7 +54,9 @@ class Nesting:
 
 def unnest(array: Any, is_item: Callable[[Content], bool]) -> tuple[Content, Nesting]:
     """Descend to the first node that `is_item` accepts, leaving missing items out."""
-    layout = ak.to_layout(array, allow_record=True, regulararray=True)
+    layout = array.layout if isinstance(array, ak.Array | ak.Record) else array
+    if not isinstance(layout, Content | ak.record.Record) or isinstance(layout, NumpyArray):
+        layout = ak.to_layout(array, allow_record=True, regulararray=True)
     single = isinstance(layout, ak.record.Record)
     if single:
         layout = layout.array[layout.at : layout.at + 1]
@@ -72,9 +78,12 @@ def unnest(array: Any, is_item: Callable[[Content], bool]) -> tuple[Content, Nes
 
 def open_lists(lists: Content) -> tuple[Offsets, Content]:
     """Return offsets that start at zero, and exactly the content that they span."""
-    packed = lists.to_ListOffsetArray64(True)
-    offsets = np.asarray(packed.offsets.data)
-    return offsets, packed.content[: offsets[-1]]
+    packed = lists if isinstance(lists, ListOffsetArray) else lists.to_ListOffsetArray64(False)
+    offsets, content = np.asarray(packed.offsets.data, dtype=np.int64), packed.content
+    start, stop = int(offsets[0]), int(offsets[-1])
+    if start or stop != content.length:
+        content = content[start:stop]
+    return offsets - start if start else offsets, content
 
 
 def owners(offsets: Offsets) -> NDArray[np.int64]:

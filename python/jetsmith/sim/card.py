@@ -1,6 +1,7 @@
 """Detector cards: their tables, and how they are read. `cards/cms.toml` explains every key."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -276,12 +277,18 @@ def _with_bases(card: Any, folder: Path, depth: int = 0) -> dict[str, Any]:
         raise ValueError(f"the card {card} is its own base")
     if isinstance(card, str):
         path = _find(card, folder)
-        card, folder = parse_toml(read_text(path), path), path.parent
+        card, folder = _parsed(read_text(path), path), path.parent
     if not isinstance(card, Mapping):
         raise ValueError(f"base must be the name or the file of a card, not {card!r}")
     tables = dict(card)
     base = tables.pop("base", None)
     return tables if base is None else _merged(_with_bases(base, folder, depth + 1), tables)
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str, path: Path) -> Mapping[str, Any]:
+    """Parsing takes longer than simulating a few events."""
+    return parse_toml(text, path)
 
 
 def _find(name: str, folder: Path) -> Path:

@@ -27,10 +27,16 @@ Values = NDArray[Any]
 Indices = NDArray[np.int64]
 
 _NO_BEAM = 1000.0  # a radius at which exclusive clustering gives nothing to the beam
+_RANKS_AT_ONCE = 10  # sorting all of a jet's constituents would cost more than most models
 
 
 class MissingField(ValueError):
     """The input lacks a field, so a formula's next alternative is to be tried."""
+
+    def __str__(self) -> str:  # only now, as the search for the nearest name takes milliseconds
+        owner, field, known = self.args
+        nearest = unknown_name("name", field, [name for name in known if name != field])
+        return f"the {owner} have no field {field!r}: {nearest}"
 
 
 class Scope(ABC):
@@ -73,10 +79,8 @@ class Scope(ABC):
     def _stored(self, field: str) -> Values:
         fields = self._source.records.fields
         if field not in fields:
-            known = [*fields, *self.variables.known(self.level)]
-            nearest = unknown_name("name", field, [name for name in known if name != field])
             owner = "jets" if self.level == "jet" else self.level
-            raise MissingField(f"the {owner} have no field {field!r}: {nearest}")
+            raise MissingField(owner, field, [*fields, *self.variables.known(self.level)])
         return self._read(field)
 
     def _momentum(self, component: str) -> Values:
@@ -150,6 +154,7 @@ class JetScope(Scope):
         self._groomed: dict[str, JetScope] = {}
         self._subjets: dict[int, tuple[Indices, JetScope]] = {}
         self._ranked: dict[int, MemberScope] = {}
+        self._leading: dict[int, tuple[Indices, Indices]] = {}
         self._members: dict[Level, ParticleLists] = {}
         self._member_columns: dict[tuple[Level, str], Values] = {}
 
@@ -166,7 +171,8 @@ class JetScope(Scope):
             if level not in self.jets.fields:
                 lacking = f"needs the jets' {level}, which these jets do not carry"
                 raise ValueError(f"it {NEEDS_V0S if level == 'v0s' else lacking}")
-            lists = flatten(ak.fill_none(self.jets[level], [], axis=0))
+            members = self._source.records.content(level)
+            lists = flatten(ak.fill_none(members, [], axis=0) if members.is_option else members)
             self._members[level] = self._checked(lists) if level == "constituents" else lists
         return self._members[level]
 
@@ -182,10 +188,11 @@ class JetScope(Scope):
             jet = int(np.searchsorted(lists.offsets, invalid[0], side="right")) - 1
             raise lists.invalid_particle(jet, int(invalid[0] - lists.offsets[jet]))
         first, second = lists.coordinates.fields[:2]
-        moving = lists.column(first) != 0
+        rows = slice(None) if lists.index is None else lists.index
+        moving = lists.column(first)[rows] != 0
         if not lists.coordinates.polar:
-            moving |= lists.column(second) != 0
-        return lists if moving.all() else lists.keep(moving[lists.rows])
+            moving |= lists.column(second)[rows] != 0
+        return lists if moving.all() else lists.keep(moving)
 
     def _read(self, field: str) -> Values:
         return self._source.column(field)
@@ -220,19 +227,21 @@ class JetScope(Scope):
     def _constituent(self, rank: int) -> "MemberScope":
         """That of this rank in pT, of each jet that has so many."""
         if rank not in self._ranked:
-            offsets = self.members("constituents").offsets
+            offsets, rows = self._hardest(-(-rank // _RANKS_AT_ONCE) * _RANKS_AT_ONCE)
             having = np.flatnonzero(np.diff(offsets) >= rank)
-            rows = self._hardest_first[offsets[having] + rank - 1]
-            ones = np.ones_like(having)
+            rows, ones = rows[offsets[having] + rank - 1], np.ones_like(having)
             self._ranked[rank] = MemberScope(self, "constituents", having, ones, rows)
         return self._ranked[rank]
 
-    @cached_property
-    def _hardest_first(self) -> Indices:
-        lists, jets = self.members("constituents"), np.arange(len(self))
-        counts = np.diff(lists.offsets)
-        pt = MemberScope(self, "constituents", jets, counts, lists.rows)("pt")
-        return lists.rows[np.lexsort((-pt, np.repeat(jets, counts)))]
+    def _hardest(self, count: int) -> tuple[Indices, Indices]:
+        """The offsets and rows of each jet's `count` hardest constituents, hardest first."""
+        if count not in self._leading:
+            lists, jets = self.members("constituents"), np.arange(len(self))
+            pt = MemberScope(self, "constituents", jets, np.diff(lists.offsets), lists.rows)("pt")
+            offsets, chosen = _core.select((lists.offsets, pt, pt, pt), 0, np.inf, 0, np.inf, count)
+            order = np.lexsort((-pt[chosen], np.repeat(jets, np.diff(offsets))))
+            self._leading[count] = offsets, lists.rows[chosen[order]]
+        return self._leading[count]
 
     def _exclusive(self, count: int) -> tuple[Indices, "JetScope"]:
         """Each jet's kt subjets, hardest first: their offsets, and all of them in a row."""
@@ -243,6 +252,7 @@ class JetScope(Scope):
                 algorithm="kt",
                 radius=_NO_BEAM,
                 n_jets=count,
+                engine="native",
                 threads=self.threads,
             )
             offsets = np.concatenate([[0], np.cumsum(ak.to_numpy(ak.num(subjets)))])
@@ -251,7 +261,7 @@ class JetScope(Scope):
         return self._subjets[count]
 
     def _observed(self, observable: Observable) -> Values:
-        return np.asarray(ak.to_numpy(self._observables[observable.column]))
+        return np.asarray(self._observables.layout.content(observable.column).data)
 
     @cached_property
     def _observables(self) -> ak.Array:
