@@ -10,7 +10,7 @@ COMPILE = $(BIN)/pip install --quiet --no-build-isolation -Cinstall.strip=false
 SHARED_BUILD = -Cbuild-dir=build/python -Ccmake.define.JETSMITH_WERROR=$(if $(CI),ON,OFF)
 INSTALL = $(COMPILE) $(SHARED_BUILD) -Ccmake.define.JETSMITH_REFERENCE=ON
 
-.PHONY: module build dist installs demo test lint format bench cpp sanitize races
+.PHONY: module build dist installs demo test lint docs reference format bench cpp sanitize races
 
 $(VENV)/.tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -19,7 +19,7 @@ $(VENV)/.tools: pyproject.toml
 	touch $@
 
 $(VENV)/.ready: $(VENV)/.tools
-	$(BIN)/pip install --quiet $(BYTECODE) --group test --group lint
+	$(BIN)/pip install --quiet $(BYTECODE) --group test --group lint --group docs
 	$(BIN)/pip install --quiet $(BYTECODE) --no-build-isolation --only-deps '.[all]'
 	touch $@
 
@@ -35,7 +35,7 @@ demo: $(VENV)/.tools
 # Compiling, installing and linting run side by side. Of the packages installed, only what the tests
 # import is byte-compiled. A file's tests stay on one worker, which makes their fixtures once.
 test:
-	$(MAKE) --no-print-directory --jobs BYTECODE=--no-compile module lint $(ALSO)
+	$(MAKE) --no-print-directory --jobs BYTECODE=--no-compile module lint docs $(ALSO)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=loadfile \
 		--no-loadscope-reorder $(PYTEST_ARGS)
 
@@ -45,6 +45,13 @@ lint: $(VENV)/.ready
 	$(BIN)/mypy
 	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+
+# Any warning, such as of a broken link or a page that the README does not list, is an error.
+docs: $(VENV)/.ready
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . build/docs
+
+reference: build
+	$(BIN)/python docs/tools/reference.py
 
 format: $(VENV)/.ready
 	$(BIN)/ruff check --fix-only --quiet

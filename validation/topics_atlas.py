@@ -1,4 +1,4 @@
-"""Prints the table and draws the figure of docs/topics.md, from ATLAS's charged multiplicities.
+"""Prints the table and draws the figure of ATLAS's multiplicities in docs/validation/topics.md.
 
 python validation/topics_atlas.py atlas-charged-multiplicity.csv docs/images/atlas-topics.png
 """

@@ -1,4 +1,4 @@
-"""Prints the accuracy figures of docs/unfolding.md, in about a minute on one core."""
+"""Prints the accuracy figures of docs/validation.md, in about a minute on one core."""
 
 import time
 

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from jetsmith import calibration as calibration
     from jetsmith import emd as emd
+    from jetsmith import io as io
     from jetsmith import plots as plots
     from jetsmith import sim as sim
     from jetsmith import stats as stats
     from jetsmith import studies as studies
+    from jetsmith import tagging as tagging
     from jetsmith import train as train
     from jetsmith.algorithms import cluster as cluster
     from jetsmith.batch import run as run
@@ -61,7 +63,7 @@ _HOMES = {
     "omnifold": "train",
     "run": "batch",
 }
-_SUBPACKAGES = ("calibration", "emd", "plots", "sim", "stats", "studies", "train")
+_SUBPACKAGES = ("calibration", "emd", "io", "plots", "sim", "stats", "studies", "tagging", "train")
 
 __all__ = sorted([*_HOMES, *_SUBPACKAGES])
 

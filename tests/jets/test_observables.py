@@ -1,7 +1,5 @@
 """Observables that no contrib has, against their literal formulas; and what all must obey."""
 
-from pathlib import Path
-
 import awkward as ak
 import numpy as np
 import pytest
@@ -140,10 +138,3 @@ def test_requests_are_checked(names, options, message):
 def test_triple_sums_have_a_limit():
     with pytest.raises(ValueError, match="at most 5000"):
         js.observe(particles_of([np.ones(5001)]), "d2")
-
-
-def test_the_manual_lists_the_catalogue():
-    page = (Path(__file__).parents[2] / "docs" / "observables.md").read_text()
-    for name, entry in CATALOGUE.items():
-        options = ", ".join(o for o in ("n", "beta", "kappa", "axes") if o in entry.uses)
-        assert f"| `{name}` | {options} | {entry.definition} |" in page

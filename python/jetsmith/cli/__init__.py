@@ -25,7 +25,8 @@ def build_app() -> typer.Typer:
     app.callback()(_overview)
     for module in pkgutil.iter_modules(commands.__path__):
         command = import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name.replace("_", "-"))(explained(command))
+        summary = command.__doc__ and command.__doc__.splitlines()[0]  # or else it is cut short
+        app.command(module.name.replace("_", "-"), short_help=summary)(explained(command))
     return app
 
 

@@ -35,7 +35,7 @@ _NUMBERED = {
 }
 NAMES = (*CATALOGUE, *_NUMBERED)
 _JET_FIELDS = ("pt", "eta", "rapidity", "phi", "mass", "zg", "rg", "area")
-_OPTIONS = ("n", "beta", "kappa", "axes")
+OPTIONS = ("n", "beta", "kappa", "axes")
 _DEFAULT_KAPPA = {"jet_charge": 0.5}
 
 
@@ -60,7 +60,7 @@ class Observable(Settings):
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        for option in _OPTIONS:
+        for option in OPTIONS:
             if getattr(self, option) is not None and option not in self.options:
                 known = ", ".join(self.options) or "none"
                 raise ValueError(f"{self.name} has no option {option}; its options are: {known}")
@@ -84,7 +84,7 @@ class Observable(Settings):
     @property
     def options(self) -> list[str]:
         spelled_out = {"n"} if self.name in _NUMBERED else set()
-        return [option for option in _OPTIONS if option in self.uses - spelled_out]
+        return [option for option in OPTIONS if option in self.uses - spelled_out]
 
     @property
     def particle_fields(self) -> tuple[str, ...]:

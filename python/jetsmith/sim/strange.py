@@ -20,6 +20,8 @@ from jetsmith.sim.detector import DetectorSettings
 from jetsmith.sim.table import Rows, Table, pairs, smallest_of_each
 from jetsmith.sim.truth_columns import VERTEX, Columns, truth_columns
 
+__all__ = ["annotate", "fractions", "images", "truth_fractions"]
+
 CHANNELS = ("hn", "en", "t", "ks")
 """Neutral hadrons, photons, tracks, and reconstructed K_S → π⁺π⁻."""
 
