@@ -10,8 +10,10 @@
 
 namespace py = pybind11;
 
+/// Copied only if it has another type, has gaps, or starts at an odd address.
 template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast |
+                                 int{py::detail::npy_api::NPY_ARRAY_ALIGNED_}>;
 
 template <class T>
 std::span<const T> as_span(const Array<T>& array) {

@@ -1,6 +1,7 @@
 #include <jetsmith/cluster.hpp>
 
 #include "dispatch.hpp"
+#include "limits.hpp"
 #include "require.hpp"
 
 namespace jetsmith {
@@ -36,6 +37,9 @@ void Clustering::check() const {
 ClusteredEvents cluster(const ParticleLists& events, const Clustering& clustering,
                         const Execution& execution) {
   clustering.check();
+  if (clustering.is_for_ee()) {
+    require_lengths(events, kMaxEeParticles, "particles are in one event for an e+e- algorithm");
+  }
   return JETSMITH_DISPATCH(execution, cluster)(events, clustering, execution);
 }
 

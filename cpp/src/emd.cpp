@@ -68,6 +68,7 @@ Histogram histogram(const Comparison& comparison, std::span<const double> edges,
                     const Execution& execution) {
   check(comparison);
   require(groups > 0, "there must be at least one group");
+  require(groups * (edges.size() + 1) <= 100'000'000, "there are too many groups and bins");
   check(first, comparison.first, groups);
   check(second, comparison.second, groups);
   require(std::ranges::is_sorted(edges), "edges must rise");

@@ -4,6 +4,8 @@
 #include <fastjet/RectangularGrid.hh>
 #include <mutex>
 
+#include "limits.hpp"
+
 namespace jetsmith {
 namespace {
 
@@ -31,6 +33,24 @@ std::vector<PseudoJet> to_pseudojets(const MomentumColumns& particles) {
   converted.reserve(particles.size);
   for (int i = 0; i < particles.size; ++i) {
     converted.emplace_back(particles.px[i], particles.py[i], particles.pz[i], particles.energy[i]);
+  }
+  return converted;
+}
+
+/// Particles that share a direction all have the same nearest neighbour, and lose it at each merge.
+std::vector<PseudoJet> to_cluster(const MomentumColumns& particles) {
+  std::vector<PseudoJet> converted = to_pseudojets(particles);
+  if (particles.size <= kMaxCoincident) return converted;
+  const auto direction = [](const PseudoJet& particle) {
+    const auto cell = [](double x) { return static_cast<std::uint64_t>(std::llrint(x * 1e9)); };
+    return (cell(particle.rap()) * 0x9e3779b97f4a7c15 + cell(particle.phi())) * 0xbf58476d1ce4e5b9;
+  };
+  std::array<int, 1 << 12> counts{};  // by the highest bits of that hash
+  for (const PseudoJet& particle : converted) {
+    const std::uint64_t own = direction(particle);
+    if (++counts[own >> 52] <= kMaxCoincident) continue;
+    require_at_most(std::ranges::count(converted, own, direction), kMaxCoincident,
+                    "particles of one event or jet have the same direction, as padding would");
   }
   return converted;
 }
@@ -94,13 +114,13 @@ fastjet::AreaDefinition area_definition(const std::vector<PseudoJet>& particles,
   return {fastjet::active_area, ghosts.with_fixed_seed({12345, 67890})};
 }
 
-/// FastJet's errors are not standard exceptions.
+/// FastJet's errors are not standard exceptions. It raises them for inputs that it cannot take.
 template <class Work>
 auto translating_errors(Work work) {
   try {
     return work();
   } catch (const fastjet::Error& error) {
-    throw std::runtime_error("FastJet: " + error.message());
+    throw std::invalid_argument("FastJet: " + error.message());
   }
 }
 
@@ -112,7 +132,7 @@ void recombine_with_fastjet(const MomentumColumns& particles, const Recombinatio
     auto definition = definition_of(recombination.algorithm, recombination.radius);
     const WinnerTakesAll scheme;
     if (recombination.scheme == Scheme::winner_take_all) definition.set_recombiner(&scheme);
-    const fastjet::ClusterSequence sequence(to_pseudojets(particles), definition);
+    const fastjet::ClusterSequence sequence(to_cluster(particles), definition);
     copy_history(sequence, history);
     for (std::size_t k = 0; k < scheme.winners.size(); ++k) {
       auto& [first, second] = history.merges[k];
@@ -124,7 +144,7 @@ void recombine_with_fastjet(const MomentumColumns& particles, const Recombinatio
 void cluster_with_fastjet(const MomentumColumns& particles, const Clustering& clustering,
                           History& history, std::vector<JetArea>& areas) {
   translating_errors([&] {
-    const auto inputs = to_pseudojets(particles);
+    const auto inputs = to_cluster(particles);
     const auto definition = definition_of(clustering.algorithm, clustering.radius);
     areas.clear();
     if (clustering.area == AreaKind::none || inputs.empty()) {

@@ -1,6 +1,7 @@
 #include <jetsmith/observables.hpp>
 
 #include "dispatch.hpp"
+#include "limits.hpp"
 #include "require.hpp"
 
 namespace jetsmith {
@@ -25,6 +26,7 @@ std::vector<std::vector<double>> observe(const ParticleLists& jets,
     require(observable.n >= 1, "n", "at least 1", observable.n);
     require(observable.beta >= 0, "beta", "at least 0", observable.beta);
   }
+  require_jet_sizes(jets);
   return JETSMITH_DISPATCH(execution, observe)(jets, observables, properties, execution);
 }
 

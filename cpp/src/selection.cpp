@@ -2,6 +2,7 @@
 #include <numbers>
 #include <tuple>
 
+#include "limits.hpp"
 #include "require.hpp"
 
 namespace jetsmith {
@@ -37,6 +38,9 @@ struct Pair {
 void find_close_pairs(const Objects& objects, const Objects& others, std::size_t event,
                       double max_delta_r, bool nearest_only, std::vector<Pair>& pairs) {
   pairs.clear();
+  const auto count = [&](const Objects& of) { return of.offsets[event + 1] - of.offsets[event]; };
+  require_at_most(count(objects) * count(others), kMaxPairsToMatch,
+                  "pairs are to be matched in one event");
   const double limit = max_delta_r * max_delta_r;
   for (auto i = objects.offsets[event]; i < objects.offsets[event + 1]; ++i) {
     const std::size_t before = pairs.size();
@@ -52,6 +56,7 @@ void find_close_pairs(const Objects& objects, const Objects& others, std::size_t
         pairs.push_back(pair);
       }
     }
+    require_at_most(std::ssize(pairs), kMaxClosePairs, "or more pairs of one event match");
   }
 }
 

@@ -1,6 +1,7 @@
 #include <jetsmith/top_taggers.hpp>
 
 #include "dispatch.hpp"
+#include "limits.hpp"
 #include "require.hpp"
 
 namespace jetsmith {
@@ -26,6 +27,7 @@ TopCandidates hep_top_tagger(const ParticleLists& jets, const HepTopTagging& opt
   require(options.max_candidate_mass > options.min_candidate_mass, "max_candidate_mass",
           "above min_candidate_mass", options.max_candidate_mass);
   require(options.max_mass > options.min_mass, "max_mass", "above min_mass", options.max_mass);
+  require_jet_sizes(jets);
   return JETSMITH_DISPATCH(execution, hep_top_tagger)(jets, options, execution);
 }
 
@@ -38,6 +40,7 @@ ShowerLikelihoods deconstruct_showers(const ParticleLists& jets, const Deconstru
   const std::string range = "from 3 to " + std::to_string(kMaxShowerSubjets);
   require(options.max_subjets >= 3 && options.max_subjets <= kMaxShowerSubjets, "max_subjets",
           range.c_str(), options.max_subjets);
+  require_jet_sizes(jets);
   return JETSMITH_DISPATCH(execution, deconstruct_showers)(jets, options, execution);
 }
 

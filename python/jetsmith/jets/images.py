@@ -22,6 +22,7 @@ from jetsmith.jets.lists import ParticleLists, flatten
 from jetsmith.jets.nesting import make_records
 from jetsmith.support.settings import OneOrSeveral, Settings, one_of
 
+MAX_VALUES = 5_000_000_000  # 20 GB
 K_SHORT = 310
 NEEDS_V0S = (
     "needs the jets' v0s, which jetsmith.sim.strange.annotate adds, "
@@ -63,6 +64,11 @@ class ImageSettings(Settings):
     def draw(
         self, lists: ParticleLists, *, radius: float | None = None, threads: int | None = None
     ) -> NDArray[np.float32]:
+        if (values := len(lists) * len(self.channels) * self.pixels**2) > MAX_VALUES:
+            raise ValueError(
+                f"these images would have {values:,} pixels; the limit is {MAX_VALUES:,}, "
+                "so draw fewer jets at a time"
+            )
         imaging = _core.Imaging(
             pixels=self.pixels,
             width=self.width

@@ -19,6 +19,7 @@ from jetsmith.io.tables.base import Table
 from jetsmith.io.tables.streams import Streams
 from jetsmith.support.extras import require
 
+MAX_EVENT_BYTES = 256 << 20
 _BLOCK_BYTES = 1 << 22
 _EVENT_START = re.compile(rb"\nE ")
 _OPENING, _CLOSING = b"-START_EVENT_LISTING", b"-END_EVENT_LISTING"
@@ -98,6 +99,8 @@ class HepMCTable(Table):
                 last_event = [(overlap + block)[found[-1] - size + len(overlap) :]]
             else:
                 last_event.append(block)
+                if len(last_event) * _BLOCK_BYTES > MAX_EVENT_BYTES:
+                    raise BadFile(self.path, f"an event is over {MAX_EVENT_BYTES >> 20} MiB long")
             left_open += _left_open(tail + block) - _left_open(tail)
             tail = block[-len(_OPENING) :]
             size, checksum, overlap = size + len(block), zlib.crc32(block, checksum), block[-2:]

@@ -1,6 +1,8 @@
 """HEPData's data files."""
 
 import math
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,18 +11,34 @@ import yaml
 from jetsmith.stats.topics.tables.entries import Entry, Table, error_size, number, span
 from jetsmith.support.arrays import Floats
 from jetsmith.support.names import check_name
+from jetsmith.support.text_files import MAX_BYTES
 
 
 def parse_yaml(text: str) -> Any:
     """The one table among a file's documents."""
     try:
-        documents = list(yaml.safe_load_all(text))
+        documents = [_construct(node) for node in yaml.compose_all(text, yaml.SafeLoader)]
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"not valid YAML: {error}") from None
     tables = [document for document in documents if is_table(document)]
     if len(tables) != 1:
         raise ValueError(f"one HEPData table with dependent_variables is needed, not {len(tables)}")
     return tables[0]
+
+
+def _construct(document: Any) -> Any:
+    """Aliases of aliases can make a few lines stand for more than any memory holds."""
+
+    @cache
+    def size(node: Any) -> int:
+        if isinstance(node, yaml.ScalarNode):
+            return 1 + len(node.value)
+        is_mapping = isinstance(node, yaml.MappingNode)
+        return 1 + sum(map(size, chain(*node.value) if is_mapping else node.value))
+
+    if size(document) > MAX_BYTES:
+        raise ValueError(f"with its aliases written out, it is over {MAX_BYTES >> 20} MiB")
+    return yaml.SafeLoader("").construct_document(document)
 
 
 def is_table(document: Any) -> bool:
