@@ -1,7 +1,6 @@
 """Files that earlier releases wrote still give the same values, and newer ones are refused."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from jetsmith.train.unfolding.files import unfold
 from stored.readers import READERS, table
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/values.json"))
-NEWER = "format version 99, and this jetsmith reads .* 1; upgrade"
+NEWER = "format version 99, and this jetsmith reads up to 1; upgrade"
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -112,7 +111,7 @@ def test_newer_distances_shards_and_checkpoints_are_refused(tmp_path):
     shard = Path(shutil.copy(RELEASES[-1] / "matrix.npz.shard-0-of-1", tmp_path))
     shard.write_bytes(shard.read_bytes().replace(b"format 1\n", b"format 99\n"))
     result = invoke("merge", str(shard), "-o", str(tmp_path / "m.npz"))
-    assert re.search(NEWER, result.output)
+    assert NEWER in result.output
 
     Checkpoint(tmp_path, {"format_version": 99}, overwrite=False).save(State())
     with pytest.raises(ValueError, match=NEWER):

@@ -22,6 +22,7 @@ from jetsmith.jets.selection import Selection
 from jetsmith.sim import Detector, strange
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import unknown_name
+from jetsmith.support.paths import located
 from jetsmith.support.text_files import parse_toml, read_text, without_version
 from jetsmith.tagging import Tagger
 from jetsmith.tagging.learned import LearnedClustering
@@ -173,7 +174,7 @@ class Analysis:
         self._load_calibrations()
         if mask := self.settings.events.lumi_mask:
             with self._noting_faults("events.lumi_mask"):
-                self._mask_path = self.folder / Path(mask).expanduser()
+                self._mask_path = located(self.folder, mask)
                 self.lumi_mask = LumiMask(self._mask_path)
 
     def _load_calibrations(self) -> None:

@@ -20,6 +20,7 @@ from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Columns
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
+from jetsmith.support.paths import located
 from jetsmith.support.settings import OneOrSeveral, Settings
 from jetsmith.tagging.learned import LearnedClustering
 
@@ -50,7 +51,7 @@ class Masses:
 
     def __init__(self, name: str, settings: MassSettings, folder: Path) -> None:
         self.name, self.settings = name, settings
-        self.path = folder / Path(settings.file).expanduser()
+        self.path = located(folder, settings.file)
         self._calibration = MassCalibration.load(self.path)
         self.tracks = settings.tracks if self._calibration.uses_tracks else None
         self.columns = [f"{name}_{output}" for output in OUTPUTS]
@@ -106,7 +107,7 @@ class _Renamed:
 
 class WorkingPoint(_Renamed):
     def __init__(self, name: str, settings: WorkingPointSettings, folder: Path) -> None:
-        self.name, self.path = name, folder / Path(settings.file).expanduser()
+        self.name, self.path = name, located(folder, settings.file)
         self._cuts = Cuts.load(self.path)
         super().__init__(settings, self._cuts.columns)
 
@@ -126,7 +127,7 @@ class WorkingPoint(_Renamed):
 class ScaleFactor(_Renamed):
     def __init__(self, name: str, settings: ScaleFactorSettings, folder: Path) -> None:
         self.name, self.settings = name, settings
-        self.path = folder / Path(settings.file).expanduser()
+        self.path = located(folder, settings.file)
         self._factors = ScaleFactors.load(self.path)
         for systematic in settings.systematics:
             check_name("systematic", systematic, self._factors.systematics)

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from jetsmith.batch.histograms import Lookup
+from jetsmith.calibration.correction_files import parse_corrections, read_json_text
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
+from jetsmith.support.paths import located
 from jetsmith.support.settings import Settings
 
 NOMINAL = ""
@@ -93,7 +95,7 @@ class Correction:
 
     def __init__(self, name: str, settings: CorrectionSettings, folder: Path, area: str) -> None:
         self.name, self.settings = name, settings
-        self.path = folder / Path(settings.file).expanduser()
+        self.path = located(folder, settings.file)
         known = _load(self.path)
         factor, uncertainty = (
             known[check_name("correction", wanted, known)] if wanted else None
@@ -137,10 +139,8 @@ class Correction:
 
 
 def _load(path: Path) -> Mapping[str, Any]:
-    from correctionlib import CorrectionSet
-
     try:
-        corrections = CorrectionSet.from_file(str(path))
-    except (RuntimeError, ValueError, EOFError, OSError) as error:
+        corrections = parse_corrections(read_json_text(path))
+    except (ValueError, OSError) as error:
         raise ValueError(f"cannot read corrections from {path}: {error}") from None
     return {**corrections, **corrections.compound}

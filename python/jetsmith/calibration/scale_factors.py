@@ -33,7 +33,7 @@ class ScaleFactors(Stored):
     def _understand(self, about: Node) -> None:
         self.by = Expression(about["by"])
         self.edges = np.array(about["edges"], dtype=np.float64)
-        self.systematics = list(about["systematics"])
+        self.systematics = [str(name) for name in about["systematics"]]
         self._input = self._corrections["untagged"].inputs[1].name
         check_name("correction", "tagged", self._corrections)
 

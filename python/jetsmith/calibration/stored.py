@@ -3,17 +3,15 @@
 import gzip
 import json
 import os
-import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from jetsmith.calibration.correction_files import is_gzipped, parse_corrections, read_json_text
 from jetsmith.execute import whole_file
 from jetsmith.support.arrays import Floats
 from jetsmith.support.formats import check_version
-from jetsmith.support.text_files import MAX_BYTES
 
 FORMAT_VERSION = 1
 
@@ -27,8 +25,6 @@ class Stored:
 
     def __init__(self, document: Mapping[str, Any], source: object = "the document") -> None:
         """Take what `as_json` gave."""
-        from correctionlib import CorrectionSet
-
         self._document = dict(document)
         try:
             about = json.loads(self._document["description"])
@@ -39,9 +35,9 @@ class Stored:
             raise ValueError(f"{source} holds {kind}, not {self.KIND}")
         check_version(version, FORMAT_VERSION, source)
         try:
-            self._corrections = dict(CorrectionSet.from_string(json.dumps(self._document)))
+            self._corrections = dict(parse_corrections(json.dumps(self._document)))
             self._understand(about)
-        except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        except (LookupError, AttributeError, TypeError, ValueError, RuntimeError) as error:
             raise ValueError(f"{source} is damaged: {error!r}") from None
 
     def _understand(self, about: Node) -> None:
@@ -71,18 +67,14 @@ class Stored:
     def to_bytes(self, path: str | os.PathLike[str]) -> bytes:
         """What a file of this name would hold."""
         data = (json.dumps(self._document, indent=1, allow_nan=False) + "\n").encode()
-        return gzip.compress(data, mtime=0) if _is_gzipped(path) else data
+        return gzip.compress(data, mtime=0) if is_gzipped(path) else data
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote."""
         try:
-            with (gzip.open if _is_gzipped(path) else open)(path, "rb") as file:
-                data = file.read(MAX_BYTES + 1)
-            if len(data) > MAX_BYTES:
-                raise ValueError(f"it is over {MAX_BYTES >> 20} MiB")
-            document = json.loads(data)
-        except (ValueError, EOFError, RecursionError, gzip.BadGzipFile, zlib.error) as error:
+            document = json.loads(read_json_text(path))
+        except (ValueError, RecursionError) as error:
             raise ValueError(f"{path} cannot be read as JSON: {error}") from None
         return cls(document if isinstance(document, dict) else {}, path)
 
@@ -97,7 +89,10 @@ class Stored:
         values = np.full(defined.shape, np.nan)
         if defined.any():
             arguments = (v if isinstance(v, str) else np.nan_to_num(v[defined]) for v in given)
-            values[defined] = correction.evaluate(*arguments)
+            try:
+                values[defined] = correction.evaluate(*arguments)
+            except (IndexError, RuntimeError) as error:
+                raise ValueError(f"the file of {self.KIND} is damaged: {error}") from None
         return values
 
 
@@ -106,7 +101,3 @@ def formula_of(name: str, expression: str, parameters: Any) -> Node:
     data = {"nodetype": "formula", "parser": "TFormula", "expression": expression}
     data_of_input = {"variables": [name], "parameters": np.asarray(parameters, float).tolist()}
     return {"inputs": [{"name": name, "type": "real"}], "data": data | data_of_input}
-
-
-def _is_gzipped(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() == ".gz"

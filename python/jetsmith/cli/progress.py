@@ -37,7 +37,9 @@ def _bar() -> Iterator[Callable[[str, int, int], None]]:
     bar = progress.Progress(
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TextColumn("{task.description}: {task.completed:,} of {task.total:,}"),
+        progress.TextColumn(
+            "{task.description}: {task.completed:,} of {task.total:,}", markup=False
+        ),
         progress.TimeRemainingColumn(),
         progress.TextColumn("left"),
         console=Console(stderr=True),

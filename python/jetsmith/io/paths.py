@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from jetsmith.io.errors import Unsuitable
+from jetsmith.support.paths import located
 
 Inputs: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -43,11 +44,11 @@ def expand_inputs(inputs: Inputs) -> list[str]:
 
 def from_folder(folder: Path, pattern: str) -> str:
     """A path, glob or URL that a file in `folder` names, as seen from the working directory."""
-    if is_url(pattern) or pattern.startswith(("/", "~")):
+    if is_url(pattern):
         return pattern
-    plain = folder / pattern
+    plain = located(folder, pattern)
     is_glob = glob.has_magic(pattern) and not plain.exists()
-    return str(Path(glob.escape(str(folder))) / pattern if is_glob else plain)
+    return str(located(Path(glob.escape(str(folder))), pattern) if is_glob else plain)
 
 
 def _matches(pattern: str, folder: Path = Path()) -> list[str]:

@@ -102,7 +102,7 @@ def topic_rocs(
         [line] = ax.plot(first, second, label=f"{literal(name)}, AUC {curve.auc}")
         low, high = second - curve.band, second + curve.band
         ax.fill_between(first, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-    ax.set(xlabel=f"{names[0]} efficiency", ylabel=f"{names[1]} efficiency")
+    ax.set(xlabel=f"{literal(names[0])} efficiency", ylabel=f"{literal(names[1])} efficiency")
     ax.set(xlim=(0, 1), ylim=(0, 1))
     ax.legend(frameon=False, loc="upper left")
     return ax

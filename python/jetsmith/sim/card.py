@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from jetsmith.jets.definition import Radius
 from jetsmith.support.names import unknown_name
+from jetsmith.support.paths import located
 from jetsmith.support.settings import Settings, one_of
 from jetsmith.support.text_files import parse_toml, read_text
 
@@ -294,7 +295,7 @@ def _parsed(text: str, path: Path) -> Mapping[str, Any]:
 def _find(name: str, folder: Path) -> Path:
     if is_shipped(name):
         return _SHIPPED[name.lower()]
-    path = folder / Path(name).expanduser()
+    path = located(folder, name)
     if path.is_file():
         return path
     if path.suffix:

@@ -28,6 +28,18 @@ def without_comments(lines: Iterable[str]) -> tuple[str, ...]:
     return tuple(commands)
 
 
+def check_harmless(command: str) -> None:
+    """A command file must not run code, and must say all that decides its events."""
+    key = re.split(r"[\s=+]", command.lower(), maxsplit=1)[0]
+    if "plugin" in key:
+        raise ValueError(
+            f"the Pythia command {command!r} would load a library, which a command file may not; "
+            "run Pythia itself, and give jetsmith the HepMC file"
+        )
+    if key.startswith("include"):
+        raise ValueError(f"{command!r} is not supported; put that file's lines in its place")
+
+
 def check_value(settings: Any, command: str) -> None:
     """Refuse what Pythia would misread in silence: it takes "onn" for off, and "80,5" for 80."""
     key, value, *_ = [*command.replace("=", " ").split(), "", ""]

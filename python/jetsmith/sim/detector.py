@@ -21,6 +21,7 @@ from jetsmith.sim.card import MAX_PILEUP, Card, Inputs, Method, is_shipped, load
 from jetsmith.sim.track_jets import make_track_jets
 from jetsmith.sim.truth_columns import NO_VERTICES, VERTEX, Columns, bad_record, truth_columns
 from jetsmith.support.names import check_name
+from jetsmith.support.paths import located
 from jetsmith.support.settings import Settings
 from jetsmith.support.threads import execution
 
@@ -69,11 +70,11 @@ class DetectorSettings(Settings):
             if isinstance(card, Mapping) and "base" in card:
                 return {**card, "base": locate(card["base"])}
             is_file = isinstance(card, str) and not is_shipped(card)
-            return str(folder / Path(card).expanduser()) if is_file else card
+            return str(located(folder, card)) if is_file else card
 
         path = self.pileup_file
         if path is not None and "://" not in path:
-            path = str(folder / Path(path).expanduser())
+            path = str(located(folder, path))
         return self.model_copy(update={"card": locate(self.card), "pileup_file": path})
 
     def load_card(self) -> Card:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from jetsmith.io import fingerprint_of
-from jetsmith.sim.commands import without_comments
+from jetsmith.sim.commands import check_harmless, without_comments
 from jetsmith.sim.processes import (
     DARK_HADRON_MASS,
     PROCESSES,
@@ -91,7 +91,10 @@ class Sample(Settings):
     @field_validator("commands")
     @classmethod
     def _without_comments(cls, lines: tuple[str, ...]) -> tuple[str, ...]:
-        return without_comments(lines)
+        commands = without_comments(lines)
+        for command in commands:
+            check_harmless(command)
+        return commands
 
     @model_validator(mode="after")
     def _check(self) -> Self:

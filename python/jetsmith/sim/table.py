@@ -31,7 +31,7 @@ class Table:
         self.size: int = self.records.length
         self.offsets: Rows = self._present_offsets
         if self.size != content.length or lists.length != self.events:
-            counts = ak.fill_none(ak.num(ak.drop_none(collection, axis=1)), 0)
+            counts = ak.fill_none(ak.num(ak.drop_none(ak.from_regular(collection), axis=1)), 0)
             self.offsets = np.r_[0, np.cumsum(ak.to_numpy(counts))]
 
     def __contains__(self, field: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator
 
 from jetsmith.support.names import unknown_name
+from jetsmith.support.paths import located
 from jetsmith.tagging.description import Description
 
 SHIPPED_MODELS = Path(__file__).with_name("models")
@@ -31,7 +32,7 @@ class TaggerSettings(Description):
             del paths["model"]
         return self.model_copy(
             update={
-                key: str(folder.absolute() / Path(path).expanduser())
+                key: str(located(folder.absolute(), path))
                 for key, path in paths.items()
                 if path is not None
             }

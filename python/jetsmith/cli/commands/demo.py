@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from shlex import quote
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
@@ -31,7 +32,7 @@ def command(
     typer.echo(
         "\nTrimming takes away soft radiation and sharpens the top quark's peak. Jets that miss"
         "\nits b quark gather near the W's 80 GeV; asking for three prongs removes most of them."
-        f"\n\nThe same by hand:  jetsmith run demo {SAMPLE} -o jets.root"
+        f"\n\nThe same by hand:  jetsmith run demo {quote(str(SAMPLE))} -o jets.root"
         "\nFor your own file:  jetsmith inspect FILE > analysis.toml"
     )
 

@@ -127,7 +127,7 @@ def _noise(values: Floats, errors: Any, covariance: Any) -> Floats:
             raise ValueError("a histogram whose values are not whole counts needs errors")
         return values
     errors = np.asarray(errors, dtype=np.float64)
-    if errors.shape != values.shape or not (np.isfinite(errors) & (errors >= 0)).all():
+    if errors.shape != values.shape or not ((errors >= 0) & (errors < 1e150)).all():
         raise ValueError("a histogram needs one error for each value, finite and not negative")
     return np.asarray(errors**2)
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from jetsmith.jets.definition import Radius
 from jetsmith.jets.irc import SOFT_PT
 from jetsmith.jets.spaces import INPUT_MAX_ABS_ETA, INPUT_MIN_PT, Hdbscan, Step
+from jetsmith.support.paths import located
 from jetsmith.support.settings import Settings
 from jetsmith.tagging.runtime import CLUSTERING_KEY, Graph, write_model
 from jetsmith.tagging.settings import SHIPPED_MODELS, shipped_models
@@ -59,4 +60,4 @@ def relative_to(model: str, folder: Path) -> str:
     """A shipped model's name as it is, and a relative path as starting from `folder`."""
     if model in shipped_models(SHIPPED_CLUSTERERS):
         return model
-    return str(folder.absolute() / Path(model).expanduser())
+    return str(located(folder.absolute(), model))
