@@ -23,7 +23,9 @@ class LumiMask:
                 json.loads(text, object_pairs_hook=list)
             )
         except (ValueError, RecursionError) as error:
-            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            cause = str(error)
+            if isinstance(error, ValidationError):
+                cause = "{msg}; it is {input!r:.60}".format(**error.errors()[0])
             raise ValueError(
                 f'{path} is not a luminosity mask such as {{"273158": [[1, 1279]]}}: {cause}'
             ) from None

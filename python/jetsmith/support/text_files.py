@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,13 @@ _SLIPS = {
 
 
 def read_text(path: Path) -> str:
-    """The text of a settings file, with or without a byte-order mark."""
+    """The text of a settings file, with any line endings and perhaps a byte-order mark."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is over {MAX_BYTES >> 20} MiB, so it is no file of settings")
     try:
-        return data.decode("utf-8-sig")
+        return TextIOWrapper(BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as that") from None
 
@@ -55,6 +56,6 @@ def _culprit(text: str, error: Exception) -> str:
     place = re.search(r"\(at (?:line (\d+)|end of document)", str(error))
     if place is None:
         return ""
-    line = text.split("\n")[int(place[1] or 0) - 1].strip(" \t\r")[:200]
+    line = text.split("\n")[int(place[1] or 0) - 1].strip(" \t")[:200]
     advice = next((f": {fix}" for slip, fix in _SLIPS.items() if re.search(slip, line)), "")
     return f"\n  {line!r}{advice}" if line else ""

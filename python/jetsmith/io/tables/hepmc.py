@@ -86,6 +86,8 @@ class HepMCTable(Table):
         version = next((number for mark, number in _VERSIONS.items() if mark in head), None)
         if version is None:
             raise BadFile(self.path, "the file does not start as HepMC 2 or 3 text does")
+        if b"\rE " in head:
+            raise BadFile(self.path, "its lines end in CR alone; save it with LF or CRLF")
         starts: list[int] = []
         size, checksum, overlap = 0, 0, b""
         last_event: list[bytes] = []

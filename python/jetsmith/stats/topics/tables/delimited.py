@@ -10,7 +10,15 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from jetsmith.stats.topics.tables.entries import Entry, Table, error_size, number, plain, span
+from jetsmith.stats.topics.tables.entries import (
+    Entry,
+    Table,
+    error_size,
+    label,
+    number,
+    plain,
+    span,
+)
 from jetsmith.support.arrays import Floats
 from jetsmith.support.names import check_name
 
@@ -92,7 +100,7 @@ class _Columns:
 
     def entries(self, cells: list[str]) -> Iterator[Entry]:
         labels = {name: span(*(number(cells[i]) for i in at)) for name, at in self.ranges.items()}
-        labels |= {self.header[i]: cells[i].lower() for i in self.labels}
+        labels |= {self.header[i]: label(cells[i]) for i in self.labels}
         low, high = (number(cells[i]) for i in self.edges)
         if not low <= high:
             raise ValueError(f"the edges {low:g} and {high:g} make no bin")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,4 +55,9 @@ def span(low: float, high: float) -> str:
 
 def plain(name: str) -> str:
     """A name without its case, and with one _ between its words."""
-    return re.sub(r"[\s_]+", "_", name.strip().lower())
+    return re.sub(r"[\s_]+", "_", label(name))
+
+
+def label(text: str) -> str:
+    """The same however its letters were typed or composed."""
+    return unicodedata.normalize("NFKC", text).strip().lower()

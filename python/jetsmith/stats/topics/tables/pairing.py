@@ -17,6 +17,7 @@ Sides = tuple[list[Entry], list[Entry]]
 
 # Tables leave out empty bins. One that holds more of the other sample was more likely lost.
 _MOST_IN_A_MISSING_BIN = 1e-3
+_MOST_COUNTS_IN_A_MISSING_BIN = 20  # which also allows for chance in small samples
 
 
 class Reading(NamedTuple):
@@ -99,9 +100,12 @@ def histograms(sides: Sides, reading: Reading) -> tuple[Histogram, Histogram]:
             raise ValueError(f"a sample has the bin {span(entry.low, entry.high)} twice")
         matrix = reading.matrices[side] if reading.matrices else None
         filled.append((own, _histogram(edges, own, entries, reading, matrix)))
-    for (own, _), (_, other) in zip(filled, filled[::-1], strict=True):
-        shares = np.delete(other.values, own) / other.values.sum()
-        if (reading.errors or reading.matrices) and (shares > _MOST_IN_A_MISSING_BIN).any():
+    for (own, this), (_, other) in zip(filled, filled[::-1], strict=True):
+        shares, most = np.delete(other.values, own) / other.values.sum(), _MOST_IN_A_MISSING_BIN
+        if not (reading.errors or reading.matrices):
+            fewest = min(this.values.sum(), other.values.sum())
+            most = max(most, _MOST_COUNTS_IN_A_MISSING_BIN / fewest)
+        if (shares > most).any():
             place = np.delete(np.arange(len(edges) - 1), own)[shares.argmax()]
             raise ValueError(
                 f"only one sample has the bin {span(*edges[place : place + 2])}; give the other "
