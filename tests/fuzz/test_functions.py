@@ -111,3 +111,27 @@ def test_functions(name, rng, data):
     particles = particles_of(rng)
     with may_refuse(TypeError):
         function(rearranged(rng, particles), **options)
+
+
+STATISTICS = {
+    "roc": lambda a, b, v, w: js.stats.roc(a, b, weights=(v, w)).rejection(0.5),
+    "compare": lambda a, b, v, w: js.stats.compare(a, b, weights=(v, w)).chi2,
+    "topics": lambda a, b, v, w: js.topics.fit(a, b, weights=(v, w), method="anchor").errors,
+    "working_point": lambda a, b, v, w: js.calibration.working_point(
+        {"score": a, "pt": 100 + 10 * b, "weight": v}, "score", 0.5
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STATISTICS)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::UserWarning")
+@fuzzer(quick=3, cost=5)
+@given(rng=generators)
+def test_statistics(name, rng):
+    count = rng.choice([0, 1, 2, 30, 600, 600, 600])
+    values = rng.normal([[0], [0.5]], rng.choice([0, 1, 1, 1]), (2, count)).round(
+        rng.choice([0, 9])
+    )
+    weights = rng.normal(rng.choice([0, 1, 1, 1]), rng.choice([0, 0.3]), (2, count))
+    with may_refuse(TypeError):
+        STATISTICS[name](*(disguised(rng, spoiled(rng, c, 0.2)) for c in (*values, *weights)))

@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import jetsmith as js
+from command_line import invoke
 from fuzz.kit import EXTREMES, LARGE_INTEGERS, fuzzer, generators, may_refuse
 from jetsmith.batch.analysis import load_analysis
 from jetsmith.batch.luminosity import LumiMask
@@ -257,3 +258,29 @@ def test_text_files(name, rng, scratch):
 @pytest.mark.parametrize("name", TEXT_FILES)
 def test_the_samples_are_sound(name):
     TEXT_FILES[name](SAMPLES / name)
+
+
+def merge(path):
+    result = invoke("merge", str(path), "-o", str(path.with_name("merged.npz")), "--overwrite")
+    assert result.exit_code == 0 or result.output.startswith("error: ")
+
+
+BINARY_FILES = {
+    "events.parquet": read_events,
+    "jets.root": lambda path: list(js.read(path, fields=["jets.*", "jets.constituents.*"])),
+    "histogram.npz": js.emd.load,
+    "trees.onnx": js.Tagger,
+    "decorrelated.json.gz": READERS["decorrelated.json.gz"],
+    "matrix.npz.shard-0-of-1": merge,
+}
+
+
+@pytest.mark.parametrize("name", BINARY_FILES)
+@fuzzer(quick=3, cost=4)
+@given(rng=generators)
+def test_binary_files(name, rng, scratch):
+    data = np.fromfile(STORED / name, np.uint8)
+    data[rng.choice(np.flatnonzero(data), rng.integers(1, 4))] = rng.integers(256)
+    data[: rng.integers(len(data)) if rng.random() < 0.1 else None].tofile(scratch / name)
+    with may_refuse(OSError):
+        BINARY_FILES[name](scratch / name)

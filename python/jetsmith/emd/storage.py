@@ -44,7 +44,7 @@ def load(path: str | os.PathLike[str]) -> dict[str, Any]:
         with Path(path).open("rb") as file:
             results: dict[str, Any] = dict(np.lib.npyio.NpzFile(file))
         version = int(results.pop(_VERSION_KEY))
-    except (KeyError, ValueError, zipfile.BadZipFile) as error:
+    except (KeyError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is not a complete .npz output of jetsmith emd") from error
     check_version(version, FORMAT_VERSION, path)
     results["provenance"] = json.loads(results["provenance"].item())

@@ -85,7 +85,7 @@ class Roc:
         low, high = max(efficiency - window, 1e-12), min(efficiency + window, self._reached[-1])
         before, after = (_between(self._background, self._place(end)) for end in (low, high))
         slope = (after - before) / (high - low)
-        return Estimate(1 / passing, self._error(place, -slope, 1) / passing**2)
+        return Estimate(1 / passing, self._error(place, -slope, 1) / passing / passing)
 
     def rejection_ratio(self, other: "Roc", efficiency: Any) -> Estimate:
         """This rejection over that of another score of the same jets, with a bootstrap's error.

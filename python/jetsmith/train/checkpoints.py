@@ -47,7 +47,7 @@ class Checkpoint:
             return State()
         try:
             return self._read(self._path)
-        except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        except (ValueError, KeyError, EOFError, RuntimeError, BadZipFile) as error:
             if self._overwrite:
                 return State()
             raise ValueError(

@@ -25,7 +25,7 @@ class ClusterModel(Settings):
 
     step: Step = Field(default_factory=Hdbscan)
     ghosts: int = Field(default=0, ge=0, le=5000)
-    ghost_pt: float = Field(default=SOFT_PT, gt=0)
+    ghost_pt: float = Field(default=SOFT_PT, gt=0, le=1000)
     input_min_pt: float = Field(default=INPUT_MIN_PT, ge=0)
     input_max_abs_eta: float = Field(default=INPUT_MAX_ABS_ETA, gt=0, le=20)
     radius: Radius = 0.8  # of the true jets in training; groomers and observables take it for R
