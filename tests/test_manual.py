@@ -9,6 +9,7 @@ import pytest
 
 import jetsmith as js
 from jetsmith.sim import pileup
+from jetsmith.sim.job import GenerateJob
 from jetsmith.sim.sample import Sample
 from manual.givens import prepare, whole_events
 from manual.reader import MOST_EVENTS, ROOT, Reader, blocks_of
@@ -35,6 +36,7 @@ def small(monkeypatch):
 
     monkeypatch.setitem(vars(js), "generate", few_events)
     monkeypatch.setattr(Sample, "of", without_mpi)
+    monkeypatch.setattr(GenerateJob, "holds_gil", False)  # a worker would not see these changes
     monkeypatch.setattr(pileup, "minimum_bias", lambda *_, **__: whole_events())
     monkeypatch.setattr(pileup, "_latest", {})
     once = {"epochs": 1, "iterations": 1, "replicas": 0}

@@ -120,13 +120,13 @@ def describe_settings(kind):
 
 
 def describe_class(kind, up):
-    """Its fields that the docstring leaves out, and its documented properties and methods."""
-    told = set(re.findall(r"\w+", " ".join(re.findall(r"^\S.*|`.*?`", inspect.getdoc(kind), re.M))))
-    fields = [name for name in inspect.get_annotations(kind) if name[0] != "_" and name not in told]
+    """Its fields, unless the docstring lists them, and its documented properties and methods."""
+    is_listed = re.search(r"^(Attributes|Parameters)$", inspect.getdoc(kind), re.M)
+    fields = [] if is_listed else list(inspect.get_annotations(kind))
     listed, methods = [], []
     for name, member in members(kind):
-        if isinstance(member, property | cached_property) and name not in told:
-            listed.append(f"- `{name}`: {summary(member)}" if member.__doc__ else f"- `{name}`")
+        if isinstance(member, property | cached_property) and member.__doc__:
+            listed.append(f"- `{name}`: {summary(member)}")
         elif inspect.isfunction(member) and member.__doc__:
             methods += [f"### `{kind.__name__}.{name}`", signature(name, member)]
             methods += [docstring(member, up)]
@@ -176,11 +176,11 @@ def python_pages():
         yield page, python_page(f"`js.{name}`", f"js.{name}", things, intro, "../../")
         rows.append((f"[`js.{name}`]({page})", summary(module)))
     intro = [
-        "All is reached through `import jetsmith as js`. Units are GeV, mm and radians. `threads`"
-        " is by default every core that the job may use, and `progress` is a function to call"
-        " with a stage, how much of it is done, and its total.",
-        table(["module", "holds"], rows),
-        "These are in `js` itself:",
+        "Everything is reached through `import jetsmith as js`. Units are GeV, mm and radians."
+        " `threads` is by default every core that the job may use, and `progress` is a function"
+        " to call with a stage, how much of it is done, and its total.",
+        table(["module", "in short"], rows),
+        "These functions and [`Tagger`](#tagger) are in `js` itself:",
     ]
     yield "python.md", python_page("Python API", "js", on_top, intro, "../")
 

@@ -370,3 +370,18 @@ def test_true_takes_the_usual_stored_jets(public_data):
 
 def test_an_empty_file_need_not_have_the_fields(public_data):
     assert list(js.read(public_data / "nano_dy_empty.root", fields=["jets.constituents"])) == []
+
+
+def test_chunks_that_are_taken_for_events_say_so(folder):
+    chunks = js.read(folder / "a.root")
+    with pytest.raises(AttributeError, match="for events in"):
+        _ = chunks.particles
+    with pytest.raises(TypeError, match="for events in"):
+        chunks[0]
+    with pytest.raises(TypeError, match="loop over the chunks"):
+        js.cluster(chunks, radius=0.4)
+
+
+def test_a_folder_is_named_as_one(folder):
+    with pytest.raises(BadFile, match="this is a folder"):
+        next(js.read(folder))

@@ -50,10 +50,12 @@ class Measurement:
 
     @property
     def rejection(self) -> Binned:
+        """1 / `efficiency`, in data."""
         return self.efficiency.inverse()
 
     @property
     def simulated_rejection(self) -> Binned:
+        """1 / `simulated_efficiency`."""
         return self.simulated_efficiency.inverse()
 
     @property

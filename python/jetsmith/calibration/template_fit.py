@@ -28,6 +28,8 @@ class TemplateFit:
     ----------
     efficiency, simulated_efficiency, scale_factor
         Of the signal: in data, in its templates, and the first over the second.
+    chi2, degrees_of_freedom
+        The goodness of the fit.
     normalizations
         The factors on "signal pass", "signal fail" and each background.
     data, data_variances, fitted

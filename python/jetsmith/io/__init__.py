@@ -1,4 +1,4 @@
-"""Reads users' files into events, and writes tables of jets or events.
+"""Reads files into events, and writes tables of jets or events.
 
 A `tables.Table` knows how a container stores named columns, a `layouts.Layout` knows what the
 columns mean, and a `Source` joins the two and hands out chunks.

@@ -32,6 +32,8 @@ def blaming(path: str) -> Iterator[None]:
         if ".root:" in path:
             hint = "; a tree is named with the option tree, not after a colon"
         raise BadFile(path, f"no such file{hint}") from error
+    except IsADirectoryError as error:
+        raise BadFile(path, "this is a folder; name its files, as in FOLDER/*.root") from error
     except Exception as error:
         detail = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         is_access = isinstance(error, OSError) and error.errno is not None

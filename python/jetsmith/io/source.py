@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +12,7 @@ from typing import Any, Self
 import awkward as ak
 import numpy as np
 
+from jetsmith.io.chunks import Chunks
 from jetsmith.io.columns import Jagged, Records, to_layout
 from jetsmith.io.description import read_description
 from jetsmith.io.errors import BadFile, Unsuitable
@@ -73,6 +74,7 @@ class Source:
         self.close()
 
     def close(self) -> None:
+        """Close the file, as the end of a `with` block does."""
         self.table.close()
 
     @cached_property
@@ -316,7 +318,7 @@ def read(
     parsed = InputSettings.parse(settings)
     check_chunk_size(chunk_size)
     names = fields if fields is None or isinstance(fields, str) else tuple(fields)
-    return _chunks(expand_inputs(files), parsed, stored, names, chunk_size)
+    return Chunks(_chunks(expand_inputs(files), parsed, stored, names, chunk_size))
 
 
 def check_chunk_size(chunk_size: int | None) -> None:
@@ -330,7 +332,7 @@ def _chunks(
     stored: str | bool | None,
     fields: Iterable[str] | None,
     chunk_size: int | None,
-) -> Iterator[ak.Array]:
+) -> Generator[ak.Array, None, None]:
     for path in paths:
         with open_source(path, settings, stored) as source:
             if not source.entries:  # it need not have the fields

@@ -1,6 +1,6 @@
 """Takes the outer lists and missing values off an array, and puts them back on a result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +56,8 @@ def unnest(array: Any, is_item: Callable[[Content], bool]) -> tuple[Content, Nes
     """Descend to the first node that `is_item` accepts, leaving missing items out."""
     layout = array.layout if isinstance(array, ak.Array | ak.Record) else array
     if not isinstance(layout, Content | ak.record.Record) or isinstance(layout, NumpyArray):
+        if isinstance(array, Iterator):
+            raise TypeError("expected an array, not an iterator; loop over the chunks of js.read")
         layout = ak.to_layout(array, allow_record=True, regulararray=True)
     single = isinstance(layout, ak.record.Record)
     if single:

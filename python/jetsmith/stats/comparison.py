@@ -30,6 +30,7 @@ class Comparison:
 
     @property
     def ndf(self) -> int:
+        """The degrees of freedom of `chi2`."""
         return int(np.count_nonzero(self.errors.sum(axis=0))) - 1
 
 

@@ -38,6 +38,7 @@ class PairDistribution:
 
     @property
     def edges(self) -> Floats:
+        """The edges of the bins of distance."""
         return self.counts[0].edges
 
     @property
@@ -82,6 +83,8 @@ def joint_variance(terms: Sequence[tuple[PairDistribution, Any, Any]]) -> Floats
 
 
 class Unmixed(NamedTuple):
+    """The distances between two quark jets, a quark and a gluon jet, and two gluon jets."""
+
     qq: PairDistribution
     qg: PairDistribution
     gg: PairDistribution

@@ -30,12 +30,21 @@ from jetsmith.tagging.weaver import read_weaver
 
 @dataclass(frozen=True)
 class Scores:
-    """Each output for every jet in a flat array, and how many jets got NaN for which reason."""
+    """What `Tagger.score` returns.
+
+    Attributes
+    ----------
+    values
+        By the name of each output, its score for every jet, in a flat array.
+    empty, out_of_range, undefined
+        How many jets got NaN: for having no constituents, for their pT or η, and for a feature that
+        is NaN or infinite.
+    """
 
     values: dict[str, NDArray[np.float32]]
     empty: int
     out_of_range: int
-    undefined: int  # a feature of theirs is NaN or infinite
+    undefined: int
     nesting: Nesting
 
 

@@ -37,7 +37,7 @@ _Range = Annotated[
     Option(
         "--range",
         metavar="LOW HIGH",
-        help="Of those bins. [default: three decades up to the common pT, or to 1000 GeV]",
+        help="The bins' range. [default: three decades up to the common pT, or to 1000 GeV]",
     ),
 ]
 _Edges = Annotated[str | None, Option(metavar="Q0,Q1,...", help="Any other bins.")]

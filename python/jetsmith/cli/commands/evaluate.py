@@ -12,11 +12,11 @@ _Scores = Annotated[
     Option(metavar="FORMULA", help="A column that is larger for signal. May be repeated."),
 ]
 _Background = Annotated[
-    str | None, Option(metavar="CONDITION", help="Which are background. [default: all others]")
+    str | None, Option(metavar="CONDITION", help="Which jets are background. [default: all others]")
 ]
 _Efficiencies = Annotated[
     list[float] | None,
-    Option(metavar="SHARE", help="Of the signal, at a working point. [default: 0.1 and 0.5]"),
+    Option(metavar="SHARE", help="Signal efficiency of a working point. [default: 0.1 and 0.5]"),
 ]
 _Fraction = Annotated[
     float | None, Option(metavar="SHARE", help="Say how well this share of signal is measurable.")

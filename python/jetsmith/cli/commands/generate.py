@@ -31,20 +31,24 @@ def command(
     max_pt: Annotated[Number, _option("GEV", "Greatest pT of each.")] = None,
     max_abs_eta: Annotated[Number, _option("ETA", "Greatest |η| of each.")] = None,
     flat_pt: Annotated[bool, _option("", "Spread the events evenly in pT.", "--flat-pt")] = False,
-    mass: Annotated[Number, _option("GEV", "Of the W′ or Z′ of w, top and svj.")] = None,
+    mass: Annotated[Number, _option("GEV", "The W′ or Z′ mass of w, ww, top and svj.")] = None,
     r_inv: Annotated[Number, _option("R", "The invisible share of svj's dark hadrons.")] = None,
-    leptons: Annotated[int | None, _option("N", "Electrons and muons in ttbar.")] = None,
+    leptons: Annotated[int | None, _option("N", "Electrons and muons in each ttbar event.")] = None,
     showers: Annotated[int, _option("N", "Events that share a very central hard process.")] = 1,
-    collision_energy: Annotated[Number, _option("GEV", "√s; 13000 by default.")] = None,
-    tune: Annotated[Name, _option("NAME", "monash (default), a14, cuetp8m1 or 4c.")] = None,
+    collision_energy: Annotated[Number, _option("GEV", "√s. [default: 13000]")] = None,
+    tune: Annotated[Name, _option("NAME", "monash, a14, cuetp8m1 or 4c. [default: monash]")] = None,
     variation: Annotated[Name, _option("NAME", _VARIATIONS)] = None,
     commands: Annotated[
         list[str] | None, _option("LINE", "A further Pythia command; repeatable.", "--command")
     ] = None,
-    detector: Annotated[Name, _option("CARD", "cms, atlas or a TOML file.")] = None,
+    detector: Annotated[
+        Name, _option("CARD", "Simulate a detector: cms, atlas or a TOML file.")
+    ] = None,
     pileup: Annotated[Number, _option("MEAN", "Further collisions in each event.")] = None,
-    pileup_file: Annotated[Path | None, _option("FILE", "Minimum-bias events for them.")] = None,
-    identification: Annotated[Name, _option("METHOD", "cherenkov or time-of-flight.")] = None,
+    pileup_file: Annotated[Path | None, _option("FILE", "Events to draw pile-up from.")] = None,
+    identification: Annotated[
+        Name, _option("METHOD", "Tell kaons from pions: cherenkov or time-of-flight.")
+    ] = None,
     truth: Annotated[bool, typer.Option(help="Keep the generator record.")] = True,
     compact: Annotated[
         bool, typer.Option("--compact", help="Smallest file: no record, and single precision.")
@@ -55,7 +59,7 @@ def command(
     scheduler: options.Scheduler = None,
     shard: options.Shard = None,
 ) -> None:
-    """Generate events with Pythia, and perhaps pass them through a detector."""
+    """Generate events with Pythia, with or without a detector simulation."""
     from jetsmith.execute import execute
     from jetsmith.io import format_of
     from jetsmith.sim.job import GenerateJob

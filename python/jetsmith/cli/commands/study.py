@@ -28,7 +28,10 @@ def command(
     ] = None,
     threads: options.Threads = None,
 ) -> None:
-    """Reproduce a paper, ending in results.json and report.html. Run it again to resume."""
+    """Reproduce a paper, ending in results.json and report.html.
+
+    After any failure, the same command again does only the stages that are missing.
+    """
     from jetsmith.studies import run
 
     given = options.given(data=data, simulation=simulation)

@@ -26,14 +26,16 @@ _Observable = Annotated[
 _First = Annotated[
     str | None, _text("CONDITION", "The first sample's jets, or its name in a table.")
 ]
-_Second = Annotated[str | None, _text("CONDITION", "The second's. [default: all other jets]")]
+_Second = Annotated[
+    str | None, _text("CONDITION", "The second sample's. [default: all other jets]")
+]
 _Method = Annotated[str, _text("NAME", "roc, likelihood or anchor.")]
 _Bins = Annotated[int | None, _text("N", "Quantile bins. [default: more for more jets]")]
 _Trim = Annotated[float, _text("SHARE", "Leave up to so much out of the fit at either end.")]
 _Printed = Annotated[bool, Option("--printed", help="Fit as the paper does.")]
 _Force = Annotated[bool, Option("--force", help="Give numbers even if they cannot be trusted.")]
 _Bootstrap = Annotated[int, _text("N", "Check the errors with so many replicas.")]
-_Seed = Annotated[int, _text("S", "Of the replicas.")]
+_Seed = Annotated[int, _text("S", "Seeds the replicas.")]
 _Show = Annotated[list[str] | None, _text("FORMULA", "A further observable to give the topics of.")]
 _Slices = Annotated[str | None, _text("FORMULA", "Give the fractions in slices of this.")]
 _SliceEdges = Annotated[str | None, _text("X0,X1,...", "The edges of the slices.")]

@@ -11,16 +11,23 @@ from jetsmith.cli.progress import progress_bar
 _Unfolding = Annotated[
     Path, Argument(metavar="UNFOLDING", help="A TOML file with the samples and the model.")
 ]
-_Count = Annotated[int | None, Option(metavar="N", help="Overrides the file's.")]
+_Iterations = Annotated[
+    int | None, Option(metavar="N", help="How many iterations. [default: the file's, or 4]")
+]
+_Replicas = Annotated[
+    int | None,
+    Option(metavar="N", help="Bootstrap replicas, for the errors. [default: the file's, or 0]"),
+]
+_Seed = Annotated[int | None, Option(metavar="S", help="Overrides the file's seed.")]
 
 
 def command(
     unfolding: _Unfolding,
     output: options.Output,
     plot: options.Plot = None,
-    iterations: _Count = None,
-    replicas: _Count = None,
-    seed: _Count = None,
+    iterations: _Iterations = None,
+    replicas: _Replicas = None,
+    seed: _Seed = None,
     threads: options.Threads = None,
     overwrite: options.Overwrite = False,
 ) -> None:

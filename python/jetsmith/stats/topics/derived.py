@@ -30,6 +30,8 @@ class Distributions:
 
     Attributes
     ----------
+    edges
+        Of the bins.
     values, mixtures
         (2, bins), for the topics and for the samples. Jets outside the edges, or with a NaN, count
         in the denominator.
@@ -44,6 +46,7 @@ class Distributions:
 
     @property
     def errors(self) -> Floats:
+        """One standard deviation of each of `values`."""
         return deviations(self.covariance.reshape(self.values.size, -1)).reshape(2, -1)
 
     @property
@@ -61,6 +64,7 @@ class Distributions:
         return means
 
     def to_hists(self) -> list["hist.Hist[Any]"]:
+        """The two topics as `hist.Hist` objects."""
         import hist
 
         axis, storage = hist.axis.Variable(self.edges, flow=False), hist.storage.Weight()
@@ -74,6 +78,8 @@ class TopicRoc:
 
     Attributes
     ----------
+    thresholds, auc
+        The cuts, and the area under the curve.
     keeps_below
         Whether the cut is ``value < threshold``, or else ``value >= threshold``.
     efficiencies, errors

@@ -44,6 +44,7 @@ class Histogram:
 
     @property
     def variances(self) -> Floats:
+        """The squared error of each bin."""
         return self.noise if self.noise.ndim == 1 else self.noise.diagonal()
 
     @classmethod

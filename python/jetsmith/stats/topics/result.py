@@ -23,6 +23,8 @@ class Fit:
 
     Attributes
     ----------
+    method, printed
+        As they were given.
     kappas, kappa_covariance
         (κ12, κ21): the most of the second sample that can be taken out of the first, and the
         reverse.
@@ -59,10 +61,12 @@ class Fit:
 
     @property
     def covariance(self) -> Floats:
+        """Of the two `fractions`, which are strongly correlated."""
         return propagate(fractions_of(self.kappas)[1], self.kappa_covariance)
 
     @property
     def errors(self) -> Floats:
+        """One standard deviation of each of the `fractions`."""
         return deviations(self.covariance)
 
     @property
@@ -80,6 +84,7 @@ class Fit:
 
     @property
     def kappa_errors(self) -> Floats:
+        """One standard deviation of each of the `kappas`."""
         return deviations(self.kappa_covariance)
 
     @property
@@ -90,6 +95,7 @@ class Fit:
 
     @property
     def anchor_errors(self) -> Floats:
+        """One standard deviation of each of the `anchors`."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.asarray((self.kappa_errors / self.kappas)[::-1])
 
@@ -100,10 +106,12 @@ class Fit:
 
     @property
     def chi2(self) -> float:
+        """Of the candidate fit with the most weight."""
         return self.solution.chi2 if self.solution else np.nan
 
     @property
     def ndf(self) -> int:
+        """The degrees of freedom of `chi2`."""
         return self.solution.ndf if self.solution else 0
 
     def distributions(

@@ -28,6 +28,8 @@ class Slices:
 
     Attributes
     ----------
+    edges, fractions, covariance
+        The slices' edges, the share of topic 1 in each, and the covariance of those shares.
     totals
         Each slice's summed weight. Times `fractions`, it is the spectrum of topic 1.
     independence
@@ -43,6 +45,7 @@ class Slices:
 
     @property
     def errors(self) -> Floats:
+        """One standard deviation of each of the `fractions`."""
         return deviations(self.covariance)
 
     def __str__(self) -> str:
