@@ -15,7 +15,7 @@ from jetsmith.batch.corrections import NOMINAL, Scales
 from jetsmith.batch.events import Events
 from jetsmith.batch.histograms import Lookup
 from jetsmith.batch.table import number_columns
-from jetsmith.jets.nesting import make_lists, make_records, open_lists
+from jetsmith.jets.nesting import make_lists, make_records, open_lists, owners
 from jetsmith.support.arrays import Columns, take_rows
 
 _SCALED = ("pt", "mass")
@@ -40,7 +40,7 @@ class Rows:
         )
         flat = ak.Array(content, behavior=jets.behavior)
         columns = {name: v.astype(np.float64) for name, v in number_columns(flat, MOMENTUM).items()}
-        event = np.repeat(np.arange(len(events)), np.diff(offsets))
+        event = owners(offsets)
         selected = {variation: np.ones(len(flat), dtype=bool) for variation in variations}
         return cls(events, flat, event, columns, {}, selected)
 

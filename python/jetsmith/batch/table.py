@@ -15,8 +15,8 @@ import numpy as np
 from awkward.contents import NumpyArray
 from numpy.typing import NDArray
 
-from jetsmith.jets.nesting import make_lists, make_records
-from jetsmith.support.arrays import Columns
+from jetsmith.jets.nesting import make_lists, make_records, offsets_of
+from jetsmith.support.arrays import Columns, unmasked
 from jetsmith.support.names import check_name
 
 IMAGE_BYTES_AT_ONCE = 8_000_000
@@ -36,9 +36,7 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
     numbers = ak.to_numpy(values, allow_missing=True)
     if numbers.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold numbers, not {values.type.content}")
-    if isinstance(numbers, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(numbers), np.nan, numbers.data)
-    return np.asarray(numbers)
+    return unmasked(numbers)
 
 
 def number_columns(records: ak.Array, names: Iterable[str], prefix: str = "") -> Columns:
@@ -107,7 +105,7 @@ def _nested(columns: Columns) -> dict[str, Any]:
         if name.endswith("[]"):
             fields = {key[len(name) :]: v for key, v in columns.items() if key.startswith(name)}
             del fields[""]
-            offsets = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+            offsets = offsets_of(values)
             plain = list(fields) == ["value"]
             items = fields["value"] if plain else make_records(fields, int(offsets[-1]))
             nested[name[:-2]] = ak.Array(make_lists(offsets, items))

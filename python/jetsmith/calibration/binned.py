@@ -9,14 +9,13 @@ import numpy as np
 
 from jetsmith.calibration.binning import bin_numbers, bin_sums, each_bin, thresholds
 from jetsmith.stats import Estimate, effective_size
+from jetsmith.stats.estimates import ONE_SIGMA
 from jetsmith.stats.flat import event_numbers
 from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Flags, Floats, check_edges
 from jetsmith.support.expressions import Formula
 from jetsmith.support.json_values import plain_values
 from jetsmith.support.tables import aligned_rows
-
-ONE_SIGMA = (0.158655, 0.5, 0.841345)  # the shares above +1σ, the median and −1σ
 
 
 @dataclass(frozen=True, eq=False)

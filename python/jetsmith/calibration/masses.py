@@ -6,12 +6,12 @@ from typing import Any
 import awkward as ak
 import numpy as np
 
-from jetsmith.calibration.binned import ONE_SIGMA
 from jetsmith.calibration.binning import pt_edges
 from jetsmith.calibration.stored import Node, Stored
 from jetsmith.calibration.surfaces import Axis, Surface, evened, fit_surface, spread_knots
 from jetsmith.jets.clustering import jets_from_constituents
 from jetsmith.stats import effective_size
+from jetsmith.stats.estimates import ONE_SIGMA
 from jetsmith.stats.jet_table import JetTable
 from jetsmith.support.arrays import Floats
 

@@ -11,7 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from jetsmith.io.errors import Unsuitable
 from jetsmith.jets.definition import JetInfo, read_info
-from jetsmith.jets.nesting import Offsets, make_lists, make_records, open_lists
+from jetsmith.jets.nesting import (
+    Offsets,
+    make_lists,
+    make_records,
+    offsets_of,
+    open_lists,
+    owners,
+    ranges,
+)
 from jetsmith.jets.records import momentum_records
 
 Array: TypeAlias = NDArray[Any]
@@ -70,7 +78,7 @@ class Jagged:
     @property
     def owners(self) -> Array:
         """The list that each value is in."""
-        return np.repeat(np.arange(len(self)), self.counts)
+        return owners(self.offsets)
 
     def holding(self, values: Any) -> "Jagged":
         return Jagged(self.offsets, values)
@@ -99,23 +107,6 @@ class Jagged:
 
 
 Column: TypeAlias = Array | Jagged
-
-
-def offsets_of(counts: ArrayLike) -> Offsets:
-    counts = np.asarray(counts)
-    offsets = np.zeros(len(counts) + 1, dtype=np.int64)
-    np.cumsum(counts, dtype=np.int64, out=offsets[1:])
-    return offsets
-
-
-def ranges(starts: Array, counts: Array) -> Array:
-    """Join the ranges of `counts` integers from `starts`.
-
-    >>> ranges(np.array([5, 0]), np.array([2, 3])).tolist()
-    [5, 6, 0, 1, 2]
-    """
-    offsets = offsets_of(counts)
-    return np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
 
 
 def join(parts: Sequence[Any]) -> Any:

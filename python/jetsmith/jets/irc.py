@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from jetsmith.jets.coordinates import MOMENTUM_SPELLINGS
 from jetsmith.jets.kinds import CHARGE_FIELDS, CODE_FIELDS
 from jetsmith.jets.lists import ParticleLists, flatten
-from jetsmith.jets.nesting import Offsets, make_lists, owners
+from jetsmith.jets.nesting import Offsets, make_lists, offsets_of, owners
 from jetsmith.jets.records import VECTOR_BEHAVIOR, momentum_records
 from jetsmith.jets.spaces import INPUT_MAX_ABS_ETA, four_momenta, polar_rows
 from jetsmith.support.arrays import Floats
@@ -53,7 +53,7 @@ def split_collinear(
     is_piece = pieces[parents] > 1
     shares[is_piece] = rng.exponential(size=np.count_nonzero(is_piece))
     shares /= np.bincount(parents, shares)[parents]
-    return np.append(0, np.cumsum(pieces))[offsets], parents, shares
+    return offsets_of(pieces)[offsets], parents, shares
 
 
 def _first_of_each(event: Rows, keys: NDArray[Any], counts: Rows) -> Rows:

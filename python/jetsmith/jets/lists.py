@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 from jetsmith import _core
 from jetsmith.jets.coordinates import Coordinates, find_coordinates
 from jetsmith.jets.definition import JetInfo, read_info
-from jetsmith.jets.nesting import Nesting, Offsets, make_lists, open_lists, unnest
+from jetsmith.jets.nesting import (
+    Nesting,
+    Offsets,
+    make_lists,
+    offsets_of,
+    open_lists,
+    unnest,
+)
+from jetsmith.support.arrays import unmasked
 from jetsmith.support.names import check_name
 from jetsmith.support.threads import execution
 
@@ -59,9 +67,7 @@ class ParticleLists:
             values = ak.to_numpy(content, allow_missing=True)
         if values.ndim != 1 or values.dtype.kind not in "fiub":
             raise TypeError(f"the field {field!r} must hold one real number per particle")
-        if isinstance(values, np.ma.MaskedArray):
-            return np.where(np.ma.getmaskarray(values), np.nan, values.data)
-        return values
+        return unmasked(values)
 
     @cached_property
     def core(self) -> _core.Lists:
@@ -83,6 +89,12 @@ class ParticleLists:
         except _core.InvalidParticle as error:
             raise self.invalid_particle(*error.args) from None
 
+    def check_valid(self, threads: int | None) -> None:
+        """Raise for the first particle without a four-momentum, as the kernels themselves do."""
+        if len(invalid := self.compute(_core.find_invalid, threads=threads)):
+            number = int(np.searchsorted(self.offsets, invalid[0], side="right")) - 1
+            raise self.invalid_particle(number, int(invalid[0] - self.offsets[number]))
+
     def invalid_particle(self, number: int, particle: int) -> ValueError:
         place = "".join(f"[{i}]" for i in self.nesting.locate(number, len(self)))
         return ValueError(
@@ -97,7 +109,7 @@ class ParticleLists:
 
     def keep(self, wanted: NDArray[np.bool_]) -> "ParticleLists":
         """The same lists with only the wanted particles; one flag for each of `rows`."""
-        kept_before = np.concatenate([[0], np.cumsum(wanted)])
+        kept_before = offsets_of(wanted)
         return replace(self, offsets=kept_before[self.offsets], index=self.rows[wanted])
 
     def derived_column(self, derive: Callable[..., NDArray[Any]], *fields: str) -> NDArray[Any]:

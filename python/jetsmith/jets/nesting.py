@@ -15,7 +15,7 @@ from awkward.contents import (
     RegularArray,
 )
 from awkward.index import Index64
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Offsets = NDArray[np.int64]
 
@@ -86,6 +86,24 @@ def open_lists(lists: Content) -> tuple[Offsets, Content]:
     if start or stop != content.length:
         content = content[start:stop]
     return offsets - start if start else offsets, content
+
+
+def offsets_of(counts: ArrayLike) -> Offsets:
+    """Where lists of these lengths begin, and where the last one ends."""
+    counts = np.asarray(counts)
+    offsets = np.zeros(len(counts) + 1, dtype=np.int64)
+    np.cumsum(counts, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
+    """Join the ranges of `counts` integers from `starts`.
+
+    >>> ranges(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
+    offsets = offsets_of(counts)
+    return np.asarray(np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1]))
 
 
 def owners(offsets: Offsets) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from jetsmith import _core
 from jetsmith.jets.lists import ParticleLists, flatten_objects
-from jetsmith.jets.nesting import Nesting, Offsets, make_lists
+from jetsmith.jets.nesting import Nesting, Offsets, make_lists, offsets_of, ranges
 from jetsmith.support.settings import Settings
 
 Directions = tuple[Offsets, NDArray[Any], NDArray[Any], NDArray[Any]]
@@ -122,8 +122,7 @@ def aligned(source: ParticleLists, like: ParticleLists) -> ParticleLists:
     lined_up = ak.broadcast_arrays(ours, ak.fill_none(theirs, len(source)))[1]
     events = ak.to_numpy(ak.flatten(lined_up, axis=None))
     counts = np.append(np.diff(source.offsets), 0)[events]
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    places = np.arange(offsets[-1]) + np.repeat(source.offsets[events] - offsets[:-1], counts)
+    offsets, places = offsets_of(counts), ranges(source.offsets[events], counts)
     return replace(source, offsets=offsets, index=source.rows[places], nesting=like.nesting)
 
 

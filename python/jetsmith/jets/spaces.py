@@ -13,7 +13,7 @@ from jetsmith import _core
 from jetsmith.jets.clustering import Clustering
 from jetsmith.jets.definition import JetInfo, Radius
 from jetsmith.jets.lists import ParticleLists, flatten
-from jetsmith.jets.nesting import Offsets, make_lists, make_records, owners
+from jetsmith.jets.nesting import Offsets, make_lists, make_records, offsets_of, owners, ranges
 from jetsmith.jets.records import jet_records, restore_jets
 from jetsmith.support.settings import Settings
 from jetsmith.support.threads import execution
@@ -108,9 +108,7 @@ def accept(
 
 def polar_rows(events: ParticleLists, threads: int | None) -> NDArray[np.float64]:
     """A row of pT, η, φ and mass for each particle. Stored values stay, so that cuts are exact."""
-    if len(invalid := events.compute(_core.find_invalid, threads=threads)):
-        event = int(np.searchsorted(events.offsets, invalid[0], side="right")) - 1
-        raise events.invalid_particle(event, int(invalid[0] - events.offsets[event]))
+    events.check_valid(threads)
     found = events.coordinates
     if found.polar and found.longitudinal == "eta" and found.mass:
         pt, phi, eta, mass = (events.column(field)[events.rows] for field in found.fields)
@@ -163,8 +161,7 @@ def jets_from_labels(
     kept = np.flatnonzero((columns["pt"] >= min_pt) & central)
     kept = kept[np.lexsort((-columns["pt"][kept], event[kept]))]
     sizes = np.diff(offsets)[kept]
-    ends = np.append(0, np.cumsum(sizes))
-    rows = rows[np.arange(ends[-1]) + np.repeat(offsets[kept] - ends[:-1], sizes)]
+    ends, rows = offsets_of(sizes), rows[ranges(offsets[kept], sizes)]
     found = ends, rows, {name: column[kept] for name, column in columns.items()}
     jets = jet_records(found, events, info or events.info)
     per_event = np.searchsorted(event[kept], np.arange(len(events) + 1))

@@ -19,7 +19,8 @@ from jetsmith.jets.records import VECTOR_BEHAVIOR, momentum_records
 from jetsmith.sim import pileup as pools
 from jetsmith.sim.card import MAX_PILEUP, Card, Inputs, Method, is_shipped, load_card
 from jetsmith.sim.track_jets import make_track_jets
-from jetsmith.sim.truth_columns import NO_VERTICES, VERTEX, Columns, bad_record, truth_columns
+from jetsmith.sim.truth_columns import NO_VERTICES, VERTEX, bad_record, truth_columns
+from jetsmith.support.arrays import Columns
 from jetsmith.support.names import check_name
 from jetsmith.support.paths import located
 from jetsmith.support.settings import Settings

@@ -9,7 +9,7 @@ from jetsmith.io import InputSettings, Source, open_source
 from jetsmith.sim.card import PileUp
 from jetsmith.sim.generation import generate_range
 from jetsmith.sim.sample import Sample
-from jetsmith.sim.truth_columns import Columns
+from jetsmith.support.arrays import Columns
 
 _making = threading.Lock()
 _latest: dict[Hashable, Columns] = {}

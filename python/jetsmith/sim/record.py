@@ -12,9 +12,8 @@ from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.jets.records import momentum_records
 from jetsmith.sim.decays import group_decays, nearest_ancestor
 from jetsmith.sim.table import Rows
-from jetsmith.support.arrays import Flags
+from jetsmith.support.arrays import Columns, Flags
 
-Columns = dict[str, NDArray[Any]]
 Parton = tuple[float, float, float, float, int]  # pT, η, φ, mass and PDG code
 
 # Pythia's statuses. Up to `_BEAM` are the whole system and the beams.

@@ -18,7 +18,8 @@ from jetsmith.jets.records import momentum_records
 from jetsmith.sim.card import Card
 from jetsmith.sim.detector import DetectorSettings
 from jetsmith.sim.table import Rows, Table, pairs, smallest_of_each
-from jetsmith.sim.truth_columns import VERTEX, Columns, truth_columns
+from jetsmith.sim.truth_columns import VERTEX, truth_columns
+from jetsmith.support.arrays import Columns
 
 __all__ = ["annotate", "fractions", "images", "truth_fractions"]
 

@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from jetsmith.io.kinematics import CARTESIAN, POLAR
 from jetsmith.jets.coordinates import find_coordinates
-from jetsmith.jets.nesting import make_lists, make_records, open_lists, unnest
+from jetsmith.jets.nesting import (
+    make_lists,
+    make_records,
+    offsets_of,
+    open_lists,
+    owners,
+    ranges,
+    unnest,
+)
 from jetsmith.jets.records import VECTOR_BEHAVIOR
 from jetsmith.support.angles import delta_phi
 from jetsmith.support.names import check_name
@@ -32,7 +40,7 @@ class Table:
         self.offsets: Rows = self._present_offsets
         if self.size != content.length or lists.length != self.events:
             counts = ak.fill_none(ak.num(ak.drop_none(ak.from_regular(collection), axis=1)), 0)
-            self.offsets = np.r_[0, np.cumsum(ak.to_numpy(counts))]
+            self.offsets = offsets_of(counts)
 
     def __contains__(self, field: str) -> bool:
         return field in self.records.fields
@@ -53,7 +61,7 @@ class Table:
     @property
     def event(self) -> Rows:
         """The event of each row."""
-        return np.repeat(np.arange(self.events), np.diff(self.offsets))
+        return owners(self.offsets)
 
     def lists(self, offsets: Rows, rows: Rows) -> Content:
         """New lists of these rows, with all their fields."""
@@ -85,9 +93,7 @@ def pairs(
     offsets = second.offsets if other_rows is None else np.searchsorted(other_rows, second.offsets)
     event = first.event[rows]
     counts = np.diff(offsets)[event]
-    partners = np.arange(counts.sum()) + np.repeat(
-        offsets[event] - counts.cumsum() + counts, counts
-    )
+    partners = ranges(offsets[event], counts)
     return np.repeat(rows, counts), partners if other_rows is None else other_rows[partners]
 
 

@@ -17,7 +17,7 @@ from jetsmith.jets.nesting import make_lists, make_records
 from jetsmith.jets.records import momentum_records
 from jetsmith.sim.card import BTag, Card
 from jetsmith.sim.table import Table, pairs, smallest_of_each
-from jetsmith.sim.truth_columns import Columns
+from jetsmith.support.arrays import Columns
 
 _CHARM, _BOTTOM = 4, 5
 

@@ -1,19 +1,16 @@
 """The generator record as the detector's C++ takes it."""
 
 from collections.abc import Collection
-from typing import Any
 
 import awkward as ak
 import numpy as np
-from numpy.typing import NDArray
 
 from jetsmith.io.truth import STABLE, is_invisible
 from jetsmith.jets.definition import read_info
 from jetsmith.jets.kinds import charge_of
 from jetsmith.jets.nesting import open_lists
 from jetsmith.sim.table import Table
-
-Columns = dict[str, NDArray[Any]]
+from jetsmith.support.arrays import Columns
 
 VERTEX = ("vx", "vy", "vz")
 _REQUIRED = ("px", "py", "pz", "pdg_id", "status")

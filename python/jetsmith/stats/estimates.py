@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from jetsmith.stats.flat import event_numbers, flat_sample
 from jetsmith.support.arrays import Floats
 
+ONE_SIGMA = (0.158655, 0.5, 0.841345)  # a Gaussian's shares below −1σ, its median and +1σ
+
 
 class Estimate(NamedTuple):
     """A value and one standard deviation.
@@ -51,9 +53,9 @@ def mean(values: Any, *, weights: Any = None, events: Any = None) -> Estimate:
     values, weights, ids = flat_sample(values, weights, events, "sample")
     if not (total := weights.sum()) > 0:
         raise ValueError(f"the sample's weights add up to {total:g}, not above 0")
-    value = float((weights * values).sum() / total)
+    value, influences = ratio_of_sums(values, np.ones(len(values)), weights)
     numbers = None if ids is None else event_numbers(ids)
-    return Estimate(value, spread(weights * (values - value) / total, numbers))
+    return Estimate(value, spread(influences, numbers))
 
 
 def bootstrap(

@@ -11,13 +11,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from jetsmith import _core
 from jetsmith.jets.lists import ParticleLists, flatten_objects
-from jetsmith.jets.nesting import owners
+from jetsmith.jets.nesting import offsets_of, owners
 from jetsmith.jets.selection import directions_of
-from jetsmith.stats.estimates import Estimate, bootstrap, event_weights, ratio_of_sums, spread
+from jetsmith.stats.estimates import (
+    ONE_SIGMA,
+    Estimate,
+    bootstrap,
+    event_weights,
+    ratio_of_sums,
+    spread,
+)
 from jetsmith.support.arrays import Floats
 
 MIN_PT = 100.0
-_CENTRAL_SHARES = np.array([0.158655, 0.5, 0.841345])
 
 
 @dataclass(frozen=True)
@@ -113,7 +119,9 @@ class JetFinding:
             if not below[-1] > 0:
                 return math.nan
             # Negative weights let the sum fall again; a quantile is where it is first reached.
-            places = np.searchsorted(np.maximum.accumulate(below), _CENTRAL_SHARES * below[-1])
+            places = np.searchsorted(
+                np.maximum.accumulate(below), np.multiply(ONE_SIGMA, below[-1])
+            )
             return float(statistic(*ratios[places]))
 
         return bootstrap(measure, events) if len(used) else Estimate(math.nan, math.nan)
@@ -164,7 +172,7 @@ def _one_list_each(objects: Any, name: str) -> ParticleLists:
     lists = lists.keep(lists.rows >= 0)
     if len(lists) == len(array):
         return lists
-    present = np.append(0, np.cumsum(~ak.to_numpy(ak.is_none(array))))
+    present = offsets_of(~ak.to_numpy(ak.is_none(array)))
     return replace(lists, offsets=lists.offsets[present])
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from jetsmith.jets.nesting import Nesting, unnest
 from jetsmith.stats.flat import from_outside
-from jetsmith.support.arrays import Flags, Floats
+from jetsmith.support.arrays import Flags, Floats, unmasked
 from jetsmith.support.expressions import Expression, Formula, formula
 from jetsmith.support.names import check_name
 
@@ -50,14 +50,12 @@ class JetTable:
         given = self._fetch(name)
         if isinstance(given, ak.Array) and given.ndim == 1 and not given.fields:
             given = ak.to_numpy(given)
-        if np.ma.isMaskedArray(given):
-            given = np.ma.filled(given.astype(np.float64), np.nan)
         if isinstance(given, ak.Array) or np.shape(given) != (self._size,):
             raise ValueError(
                 f"the column {name} is not one number for each of {self._size:,} jets; "
                 "ak.zip makes records of columns that have a list for each event"
             )
-        return np.asarray(given)
+        return unmasked(given)
 
     def values(self, given: Formula) -> Floats:
         return np.broadcast_to(formula(given).evaluate(self), self._size).astype(np.float64)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from jetsmith.jets import irc
-from jetsmith.jets.nesting import owners
+from jetsmith.jets.nesting import offsets_of, owners
 from jetsmith.jets.spaces import INPUT_MAX_ABS_ETA
 from jetsmith.stats.estimates import Estimate, event_weights, ratio_of_sums, spread
 from jetsmith.support.arrays import Floats
@@ -146,7 +146,7 @@ def _side_by_side(*both: ak.Array, absent: float) -> tuple[NDArray[Any], ...]:
             values = ak.flatten(values, axis=2)
         lists.append(ak.fill_none(values[:, None] if values.ndim == 1 else values, [], axis=0))
     counts = [ak.to_numpy(ak.num(values)) for values in lists]
-    offsets = np.append(0, np.cumsum(np.maximum(*counts)))
+    offsets = offsets_of(np.maximum(*counts))
     event = owners(offsets)
     place = np.arange(len(event)) - offsets[event]
     columns = np.full((2, len(event)), absent)

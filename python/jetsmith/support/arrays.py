@@ -12,6 +12,13 @@ Indices = NDArray[np.intp]
 Columns = dict[str, NDArray[Any]]
 
 
+def unmasked(values: NDArray[Any]) -> NDArray[Any]:
+    """NaN takes the place of what is masked. An array without a mask keeps its type."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+    return np.asarray(values)
+
+
 def as_floats(values: Any) -> Floats:
     """NumPy or Awkward numbers in float64, with NaN for those that are masked or None.
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from jetsmith.support.arrays import Indices
 from jetsmith.support.names import check_name
 from jetsmith.tagging.description import Description, Input
 from jetsmith.tagging.preprocessing import Block, split_by_cost
 from jetsmith.tagging.runtime import Graph, Port
-from jetsmith.tagging.scopes import Indices
 
 # Rows (members, or jets) in a batch, so that a network's activations stay in the cache.
 _BATCH_ROWS = 2048

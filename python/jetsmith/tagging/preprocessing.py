@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jetsmith.io.columns import ranges
+from jetsmith.jets.nesting import offsets_of, ranges
+from jetsmith.support.arrays import Indices
 from jetsmith.support.names import check_name
 from jetsmith.tagging.description import Collection, Description, Feature, Input
-from jetsmith.tagging.scopes import Indices, JetScope, MemberScope, open_jets
+from jetsmith.tagging.scopes import JetScope, MemberScope, open_jets
 from jetsmith.tagging.variables import Variables
 
 Tensors = dict[str, NDArray[Any]]
@@ -161,7 +162,7 @@ def _select(jets: JetScope, chosen: Indices, collection: Collection) -> MemberSc
     order = _falling_order(collection.sort_by.evaluate(everything), counts)
     if collection.where is not None:
         passing = np.broadcast_to(collection.where.holds(everything), len(rows))[order]
-        passed_before = np.concatenate([[0], np.cumsum(passing)])
+        passed_before = offsets_of(passing)
         counts, order = np.diff(passed_before[np.cumsum(counts)], prepend=0), order[passing]
     if collection.max_length is not None and counts.max(initial=0) > collection.max_length:
         kept = np.minimum(counts, collection.max_length)

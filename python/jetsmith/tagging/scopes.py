@@ -14,9 +14,10 @@ from jetsmith.jets.clustering import cluster, jets_from_constituents
 from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.images import NEEDS_V0S
 from jetsmith.jets.lists import ParticleLists, flatten
-from jetsmith.jets.nesting import Nesting, unnest
+from jetsmith.jets.nesting import Nesting, offsets_of, unnest
 from jetsmith.jets.observables import Observable, observe
 from jetsmith.jets.records import with_info
+from jetsmith.support.arrays import Indices
 from jetsmith.support.expressions import Expression
 from jetsmith.support.imports import import_vector
 from jetsmith.support.names import unknown_name
@@ -24,7 +25,6 @@ from jetsmith.tagging.variables import Formula, Momentum, OfJet, OfPart, Species
 from jetsmith.tagging.vocabulary import Level
 
 Values = NDArray[Any]
-Indices = NDArray[np.int64]
 
 _NO_BEAM = 1000.0  # a radius at which exclusive clustering gives nothing to the beam
 _RANKS_AT_ONCE = 10  # sorting all of a jet's constituents would cost more than most models
@@ -183,10 +183,7 @@ class JetScope(Scope):
         return self._member_columns[level, field]
 
     def _checked(self, lists: ParticleLists) -> ParticleLists:
-        invalid = lists.compute(_core.find_invalid, threads=self.threads)
-        if len(invalid):
-            jet = int(np.searchsorted(lists.offsets, invalid[0], side="right")) - 1
-            raise lists.invalid_particle(jet, int(invalid[0] - lists.offsets[jet]))
+        lists.check_valid(self.threads)
         first, second = lists.coordinates.fields[:2]
         rows = slice(None) if lists.index is None else lists.index
         moving = lists.column(first)[rows] != 0
@@ -255,7 +252,7 @@ class JetScope(Scope):
                 engine="native",
                 threads=self.threads,
             )
-            offsets = np.concatenate([[0], np.cumsum(ak.to_numpy(ak.num(subjets)))])
+            offsets = offsets_of(ak.num(subjets))
             flat = JetScope(ak.flatten(subjets), self.variables, self.threads)
             self._subjets[count] = offsets, flat
         return self._subjets[count]

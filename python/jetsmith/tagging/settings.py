@@ -61,3 +61,9 @@ def find_model(model: str, shelf: Path | None = None) -> Path:
     if path.suffix:
         raise FileNotFoundError(f"there is no model file {path}")
     raise unknown_name("shipped model", path.name, shipped)
+
+
+def external_weights(model: Path) -> list[Path]:
+    """The file beside a model in which torch puts its weights by default, if there is one."""
+    weights = model.with_name(model.name + ".data")
+    return [weights] if weights.is_file() else []

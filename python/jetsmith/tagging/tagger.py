@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.nesting import Nesting, make_records
+from jetsmith.support.arrays import Indices
 from jetsmith.support.extras import require
 from jetsmith.support.threads import thread_count
 from jetsmith.tagging import validity
@@ -22,8 +23,8 @@ from jetsmith.tagging.description import Description
 from jetsmith.tagging.outputs import Outputs
 from jetsmith.tagging.preprocessing import Block, Preprocessor
 from jetsmith.tagging.runtime import Graph, write_model
-from jetsmith.tagging.scopes import Indices, JetScope, open_jets
-from jetsmith.tagging.settings import TaggerSettings, find_model
+from jetsmith.tagging.scopes import JetScope, open_jets
+from jetsmith.tagging.settings import TaggerSettings, external_weights, find_model
 from jetsmith.tagging.variables import Needs
 from jetsmith.tagging.weaver import read_weaver
 
@@ -86,8 +87,7 @@ class Tagger:
         path = find_model(self.settings.model)
         graph = Graph(path)
         own, sources = _own_description(graph, self.settings)
-        weights = path.with_name(path.name + ".data")  # where torch puts them by default
-        self.files = [path, *sources, *([weights] if weights.is_file() else [])]
+        self.files = [path, *sources, *external_weights(path)]
         with self._naming_the_model():
             self.description = fit_to_graph(own.updated(settings.changes()), graph)
             self._preprocessor = Preprocessor(self.description)

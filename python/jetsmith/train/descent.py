@@ -19,9 +19,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from jetsmith.support.arrays import Indices
 from jetsmith.support.extras import require
 from jetsmith.tagging.preprocessing import split_by_cost
-from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Predictor, Task, Trainee, one_torch_thread
 from jetsmith.train.networks import Ensemble, Network

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from jetsmith.execute import Progress
 from jetsmith.io import fingerprint_of
-from jetsmith.tagging.scopes import Indices
+from jetsmith.support.arrays import Indices
 from jetsmith.train.checkpoints import Arrays, Checkpoint, State
 from jetsmith.train.objectives import Objective, choose_objective
 from jetsmith.train.settings import LoopSettings, TrainSettings

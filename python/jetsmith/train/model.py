@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 
 from jetsmith.execute import whole_file
 from jetsmith.stats import Roc, roc
-from jetsmith.support.arrays import Floats
+from jetsmith.support.arrays import Floats, Indices
 from jetsmith.support.names import check_name
 from jetsmith.support.threads import thread_count
 from jetsmith.tagging import Description, Tagger
 from jetsmith.tagging.runtime import write_model
-from jetsmith.tagging.scopes import Indices
 from jetsmith.train.samples import Reader, Sample
 from jetsmith.train.store import Store
 

@@ -13,8 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from jetsmith.support.arrays import Floats
-from jetsmith.tagging.scopes import Indices
+from jetsmith.support.arrays import Floats, Indices
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Task, one_torch_thread
 from jetsmith.train.ramps import Ramps

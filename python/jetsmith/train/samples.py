@@ -16,10 +16,11 @@ from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.nesting import Nesting
 from jetsmith.stats.flat import from_outside
 from jetsmith.stats.jet_rows import JetRows, read_jet_rows
+from jetsmith.support.arrays import Indices
 from jetsmith.support.expressions import Expression, formulas, names_in
 from jetsmith.tagging import Description, Preprocessor, validity
 from jetsmith.tagging.preprocessing import Block
-from jetsmith.tagging.scopes import Indices, JetScope, open_jets
+from jetsmith.tagging.scopes import JetScope, open_jets
 from jetsmith.train.settings import TrainSettings
 
 _KEPT_JETS = 100

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.io import event_lots
+from jetsmith.support.arrays import Indices
 from jetsmith.tagging import Description
 from jetsmith.tagging.preprocessing import Block, Members, Tensors
-from jetsmith.tagging.scopes import Indices
 from jetsmith.train.samples import Piece, Reader, Sample
 
 _SHUFFLE_KEY = "0" * 16

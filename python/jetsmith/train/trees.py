@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from jetsmith.support.arrays import Indices
 from jetsmith.support.extras import require
-from jetsmith.tagging.scopes import Indices
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Predictor, Task
 from jetsmith.train.store import Store

@@ -90,7 +90,7 @@ class Layout(ABC):
         return all(prefix + leaf in self.table.names for leaf in leaves)
 
 
-class JetRows(Layout):
+class JetPerRow(Layout):
     """A file with one row per jet, perhaps at several levels: detector and generator.
 
     The chosen level is `jets`. Any other is a collection under its own name, row by row beside it.

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from jetsmith.io import truth
-from jetsmith.io.columns import Array, Jagged, Records, join, offsets_of, ranges
+from jetsmith.io.columns import Array, Jagged, Records, join
 from jetsmith.io.errors import Unsuitable
 from jetsmith.io.kinematics import POLAR, doubles
 from jetsmith.io.layouts.base import Fields, Layout, gather, renamed
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.jets.definition import JetInfo
+from jetsmith.jets.nesting import offsets_of, ranges
 
 _STORED_AS = {"pt": "PT", "eta": "Eta", "phi": "Phi", "mass": "Mass", "charge": "Charge"}
 _TRUTH = {

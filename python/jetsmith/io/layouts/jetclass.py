@@ -6,7 +6,7 @@ import numpy as np
 
 from jetsmith.io.columns import Array, Jagged, Records
 from jetsmith.io.kinematics import CARTESIAN
-from jetsmith.io.layouts.base import JetRows, gather, renamed
+from jetsmith.io.layouts.base import JetPerRow, gather, renamed
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.jets.definition import JetInfo
 
@@ -21,7 +21,7 @@ _STORED_AS = {"pdg_id": "pid", "vx": "x", "vy": "y", "vz": "z", "vt": "t"}
 _KINDS = ("isElectron", "isMuon", "isChargedHadron", "isPhoton")
 
 
-class JetClass(JetRows):
+class JetClass(JetPerRow):
     name = "JetClass"
 
     @staticmethod

@@ -7,7 +7,7 @@ import numpy as np
 
 from jetsmith.io.columns import Array, Jagged, Records
 from jetsmith.io.kinematics import doubles, polar_from_rapidity
-from jetsmith.io.layouts.base import JetRows, gather
+from jetsmith.io.layouts.base import JetPerRow, gather
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.kinds import charge_of
@@ -17,7 +17,7 @@ _USED = ("jet_pt", "jet_y", "jet_eta", "jet_phi", "jet_m", "weight", "rn", "lbn"
 _PARTNERS = ("gen_jet_", "hard_")
 
 
-class MOD(JetRows):
+class MOD(JetPerRow):
     name = "CMS Open Data (MOD)"
     header_branches: ClassVar = {
         "weight": "jets_f.weight",

@@ -6,12 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from jetsmith.io.columns import Array, Jagged, Records, ranges
+from jetsmith.io.columns import Array, Jagged, Records
 from jetsmith.io.kinematics import POLAR, doubles, wrapped
 from jetsmith.io.layouts.base import Fields, Layout, gather, renamed
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.io.truth import GENERATOR, is_invisible, leaves_hard_process
 from jetsmith.jets.definition import JetInfo
+from jetsmith.jets.nesting import ranges
 
 # `vector` would take x, y and z for the momentum.
 _STORED_AS = {"pdg_id": "pdgId", "vx": "x", "vy": "y", "vz": "z"}

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from jetsmith.io.columns import Jagged, Records, offsets_of
+from jetsmith.io.columns import Jagged, Records
 from jetsmith.io.description import Description, read_description
 from jetsmith.io.kinematics import POLAR
 from jetsmith.io.layouts.base import Fields, Layout
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.jets.coordinates import find_coordinates
 from jetsmith.jets.definition import JetInfo
+from jetsmith.jets.nesting import offsets_of
 
 _HEADER = ("weight", "run", "lumi", "event")
 _SMALL_COLLECTIONS = ("partons", "decays", "v0s")

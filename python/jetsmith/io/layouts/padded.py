@@ -7,7 +7,7 @@ import numpy as np
 from jetsmith.io.columns import Array, Jagged, Records
 from jetsmith.io.errors import Unsuitable
 from jetsmith.io.kinematics import CARTESIAN, polar_from_rapidity
-from jetsmith.io.layouts.base import JetRows
+from jetsmith.io.layouts.base import JetPerRow
 from jetsmith.io.tables import Chunk, Table
 from jetsmith.jets.definition import JetInfo
 from jetsmith.jets.kinds import charge_of
@@ -15,7 +15,7 @@ from jetsmith.jets.kinds import charge_of
 _COMPONENTS = ("PX", "PY", "PZ", "E")
 
 
-class EnergyFlow(JetRows):
+class EnergyFlow(JetPerRow):
     name = "EnergyFlow quark and gluon jets"
 
     @staticmethod
@@ -41,7 +41,7 @@ class EnergyFlow(JetRows):
         return _jets(columns, is_real, particles, JetInfo("antikt", 0.4, "generator"))
 
 
-class TopTagging(JetRows):
+class TopTagging(JetPerRow):
     name = "the top-tagging reference set"
     chunk_size = 5000
 

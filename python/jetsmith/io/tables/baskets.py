@@ -18,8 +18,9 @@ from uproot.interpretation.objects import CannotBeAwkward
 from uproot.source.chunk import Chunk
 from uproot.source.cursor import Cursor
 
-from jetsmith.io.columns import Array, Column, Jagged, from_layout, offsets_of, ranges
+from jetsmith.io.columns import Array, Column, Jagged, from_layout
 from jetsmith.io.tables.base import Blocks
+from jetsmith.jets.nesting import offsets_of, ranges
 
 # A streamed TRefArray: byte count, version, TObject, empty name, size, lower bound, process.
 _REFERENCES_HEADER = 27

@@ -34,7 +34,7 @@ from jetsmith.tagging.learned.model import (
     relative_to,
 )
 from jetsmith.tagging.runtime import Graph
-from jetsmith.tagging.settings import find_model
+from jetsmith.tagging.settings import external_weights, find_model
 from jetsmith.tagging.validity import DEFAULT_PT_LIMIT
 
 MAX_PARTICLES = 8000
@@ -66,8 +66,7 @@ class Clusterer:
     def __init__(self, model: str | os.PathLike[str] = DEFAULT_MODEL, **changes: Any) -> None:
         self._given = relative_to(os.fspath(model), Path.cwd()), changes
         path = find_model(self._given[0], SHIPPED_CLUSTERERS)
-        weights = path.with_name(path.name + ".data")  # where torch puts them by default
-        self.files = [path, *([weights] if weights.is_file() else [])]
+        self.files = [path, *external_weights(path)]
         self._graph, own = _load(path, *(_version_of(file) for file in self.files))
         self.description = described = ClusterModel.parse(dict(own) | changes)
         self._ghosts = soft_particles(

@@ -20,12 +20,11 @@ from jetsmith.io.paths import from_folder
 from jetsmith.io.tables import Chunk, open_table
 from jetsmith.jets.selection import match
 from jetsmith.stats.jet_rows import read_jet_rows
-from jetsmith.support.arrays import Columns, join_rows
+from jetsmith.support.arrays import Columns, Indices, join_rows
 from jetsmith.support.expressions import Expression
 from jetsmith.support.names import check_name
 from jetsmith.support.settings import OneOrSeveral, Settings
 from jetsmith.support.text_files import parse_toml, read_text
-from jetsmith.tagging.scopes import Indices
 from jetsmith.train.samples import Sample
 from jetsmith.train.settings import TrainSettings
 from jetsmith.train.training_file import SampleTable

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from jetsmith.execute import Progress
 from jetsmith.jets.nesting import Nesting, unnest
-from jetsmith.tagging.scopes import Indices, open_jets
+from jetsmith.support.arrays import Indices
+from jetsmith.tagging.scopes import open_jets
 from jetsmith.tagging.variables import Variables
 from jetsmith.train.samples import Sample, per_jet
 from jetsmith.train.settings import TrainSettings

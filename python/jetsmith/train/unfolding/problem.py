@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetsmith.stats import Comparison, compare
-from jetsmith.support.arrays import Floats
-from jetsmith.tagging.scopes import Indices
+from jetsmith.support.arrays import Floats, Indices
 from jetsmith.train.samples import Reader, Sample
 from jetsmith.train.settings import TrainSettings
 from jetsmith.train.store import Store
