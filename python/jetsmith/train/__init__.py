@@ -1,5 +1,6 @@
-"""Trains taggers and exports them to ONNX. Using it needs the `train` extra."""
+"""Trains taggers and jet algorithms, and exports them to ONNX. It needs the `train` extra."""
 
+from jetsmith.train.clustering import ClusteringFit, ClusteringSettings, fit_clustering
 from jetsmith.train.fitting import fit
 from jetsmith.train.model import HeldOut, Model
 from jetsmith.train.samples import Sample
@@ -9,6 +10,8 @@ from jetsmith.train.training_file import run
 from jetsmith.train.unfolding import Unfolding, omnifold, unfold
 
 __all__ = [
+    "ClusteringFit",
+    "ClusteringSettings",
     "FeatureRanking",
     "HeldOut",
     "Model",
@@ -17,6 +20,7 @@ __all__ = [
     "Unfolding",
     "compare_features",
     "fit",
+    "fit_clustering",
     "omnifold",
     "run",
     "select_features",

@@ -64,8 +64,8 @@ def fit(
     columns = next(iter(named.values())).columns
     if columns is not None and output is not None:
         raise ValueError(PLAIN_ARRAYS)
-    if output is not None and Path(output).suffix.lower() != ".onnx":
-        raise ValueError(f"the output must end in .onnx, not {output}")
+    if output is not None:
+        check_output(output)
     threads = thread_count(threads)
     reader = Reader(settings, settings.describe(columns), threads)
     new_learner = learner_class(settings, exports=output is not None)
@@ -84,6 +84,11 @@ def fit(
             workspace.publish(workspace.draft())
             checkpoint.remove()
     return model
+
+
+def check_output(output: str | PathLike[str]) -> None:
+    if Path(output).suffix.lower() != ".onnx":
+        raise ValueError(f"the output must end in .onnx, not {output}")
 
 
 def checked_samples(samples: Mapping[str, Any], settings: TrainSettings) -> dict[str, Sample]:

@@ -1,4 +1,4 @@
-"""The TOML file that `jetsmith train` takes: the options of `fit`, and `[samples.NAME]` tables."""
+"""The TOML file that `jetsmith train` takes: its options, and `[samples.NAME]` tables."""
 
 from os import PathLike
 from pathlib import Path
@@ -10,14 +10,22 @@ from jetsmith.io.paths import from_folder
 from jetsmith.support.expressions import Expression
 from jetsmith.support.settings import OneOrSeveral, Settings
 from jetsmith.support.text_files import parse_toml, read_text
+from jetsmith.tagging.learned.model import relative_to
+from jetsmith.train.clustering import ClusteringFit, ClusteringSettings, fit_clustering
 from jetsmith.train.fitting import fit
 from jetsmith.train.model import Model
 from jetsmith.train.samples import Sample
 from jetsmith.train.settings import TrainSettings
 
 
-class SampleTable(Settings):
+class FilesTable(Settings):
     files: OneOrSeveral[str] = Field(min_length=1)
+
+    def paths(self, folder: Path) -> list[str]:
+        return [from_folder(folder, pattern) for pattern in self.files]
+
+
+class SampleTable(FilesTable):
     select: OneOrSeveral[Expression] = ()
     weights: Expression | None = None
 
@@ -26,13 +34,26 @@ class TrainingFile(TrainSettings):
     samples: dict[str, SampleTable]
 
 
-def run(training: str | PathLike[str], output: str | PathLike[str] | None, **options: Any) -> Model:
-    """Do what `jetsmith train` does: `fit` as a TOML file says. `options` override its keys."""
+class ClusteringFile(ClusteringSettings):
+    start: str | None = None
+    samples: dict[str, FilesTable] = Field(min_length=1)
+
+
+def run(
+    training: str | PathLike[str], output: str | PathLike[str] | None, **options: Any
+) -> Model | ClusteringFit:
+    """Do what `jetsmith train` does: `fit` as a TOML file says. `options` override its keys.
+
+    With ``objective = "clustering"`` it is `fit_clustering`.
+    """
     path = Path(training)
     tables = parse_toml(read_text(path), path)
+    if str(tables.get("objective")).lower() == "clustering":
+        del tables["objective"]
+        return _run_clustering(path, tables, output, options)
     samples = {
         name: Sample(
-            [from_folder(path.parent, pattern) for pattern in table.files],
+            table.paths(path.parent),
             select=table.select,
             weights=table.weights,
         )
@@ -40,3 +61,15 @@ def run(training: str | PathLike[str], output: str | PathLike[str] | None, **opt
     }
     del tables["samples"]
     return fit(samples, output, **tables | options)
+
+
+def _run_clustering(
+    path: Path, tables: dict[str, Any], output: str | PathLike[str] | None, options: dict[str, Any]
+) -> ClusteringFit:
+    given = ClusteringFile.parse(tables, source=str(path))
+    if output is None:
+        raise ValueError("learned clustering needs an output, which is the .onnx file to write")
+    samples = {name: table.paths(path.parent) for name, table in given.samples.items()}
+    del tables["samples"]
+    start = {"start": given.start and relative_to(given.start, path.parent)}
+    return fit_clustering(samples, output, **tables | start | options)

@@ -18,7 +18,7 @@ def command(
     threads: options.Threads = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Train a tagger, and write it as one ONNX file.
+    """Train a tagger or a jet algorithm, and write it as one ONNX file.
 
     After any failure, the same command again goes on from the last finished epoch.
     """

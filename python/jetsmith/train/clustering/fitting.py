@@ -1,0 +1,120 @@
+"""`fit_clustering`: from events with known partons to a model for `jetsmith.cluster`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import jetsmith
+from jetsmith.execute import Progress
+from jetsmith.execute.workspace import Workspace
+from jetsmith.io import fingerprint_of
+from jetsmith.support.extras import require
+from jetsmith.support.threads import thread_count
+from jetsmith.train.checkpoints import Checkpoint
+from jetsmith.train.clustering.events import load_events
+from jetsmith.train.clustering.settings import ClusteringSettings
+from jetsmith.train.fitting import check_output
+
+
+@dataclass(frozen=True)
+class ClusteringFit:
+    """The record of a training. Printing it gives a summary.
+
+    Attributes
+    ----------
+    events
+        For each sample, the events that have a truth cluster, validation events included.
+    history
+        Each epoch's losses and learning rate.
+    passes
+        How many events the network was shown in all.
+    """
+
+    settings: ClusteringSettings
+    events: dict[str, int]
+    history: list[dict[str, float]]
+    passes: int
+
+    def __str__(self) -> str:
+        losses = [epoch["validation_loss"] for epoch in self.history]
+        best = f"{min(losses):.5f} in epoch {np.argmin(losses) + 1} of {len(losses)}"
+        lines = [f"{name}: {count:,} events" for name, count in self.events.items()]
+        return "\n".join([*lines, f"{self.settings.network}: best validation loss {best}"])
+
+
+def fit_clustering(
+    samples: Mapping[str, Any],
+    output: str | PathLike[str],
+    *,
+    start: str | PathLike[str] | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> ClusteringFit:
+    """Train a jet algorithm that gathers the particles around each parton.
+
+    Parameters
+    ----------
+    samples
+        By name, files or an array of events, with `particles` and `partons`, and perhaps `weight`.
+    output
+        The .onnx file to write, for ``jetsmith.cluster(algorithm="learned", model=output)``. Every
+        epoch leaves a checkpoint, and the same call goes on from there after any failure.
+    start
+        A shipped model's name or an earlier `output`, whose network is trained further.
+    **options
+        Those of `ClusteringSettings`, such as `safe`, `ghosts`, `irc` and `epochs`.
+    """
+    settings = _checked(options, output)
+    threads = thread_count(threads)
+    from jetsmith.train.clustering.export import check_file, read_parameters, write_network
+    from jetsmith.train.clustering.learner import ClusteringLearner
+    from jetsmith.train.learning import learn
+
+    first = {} if start is None else read_parameters(start, settings)
+    with Workspace(output, overwrite=overwrite) as workspace:
+        events, counts = load_events(samples, settings, threads)
+        learner = ClusteringLearner(events, settings, threads)
+        recipe = json.loads(settings.model_dump_json(exclude={"device"})) | {
+            "samples": events.fingerprint(),
+            "start": fingerprint_of(*(values.tobytes() for values in first.values())),
+        }
+        checkpoint = Checkpoint(workspace.folder, recipe, overwrite=overwrite)
+        state = learn(settings, learner, checkpoint, progress, first)
+        [history], [best] = state.history, state.best
+        passes = len(history) * len(learner.training[: settings.epoch_events])
+        record = _record(settings) | {"events": counts, "passes": passes}
+        record["start"] = start and Path(start).name
+        write_network(settings, best, workspace.draft(), record)
+        check_file(settings, best, workspace.draft(), events.particles[learner.validation[0]])
+        workspace.publish(workspace.draft())
+        checkpoint.remove()
+    return ClusteringFit(settings, counts, history, passes)
+
+
+def export_untrained(output: str | PathLike[str], **options: Any) -> None:
+    """Write the network of these `ClusteringSettings` with random parameters, to time it."""
+    settings = _checked(options, output)
+    from jetsmith.train.clustering.export import write_network
+
+    write_network(settings, {}, Path(output), _record(settings) | {"passes": 0})
+
+
+def _checked(options: Mapping[str, Any], output: str | PathLike[str]) -> ClusteringSettings:
+    """Whatever is not installed is reported now, and not after the training."""
+    settings = ClusteringSettings.parse(options)
+    check_output(output)
+    for module in ("torch", "lgatr", "onnx", "onnxscript"):
+        require(module, extra="train")
+    return settings
+
+
+def _record(settings: ClusteringSettings) -> dict[str, Any]:
+    given = settings.model_dump(mode="json", exclude_unset=True)
+    return {"settings": given, "jetsmith": jetsmith.__version__}
