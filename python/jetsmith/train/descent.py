@@ -333,11 +333,12 @@ def _copied(tensors: Mapping[str, Tensor]) -> Arrays:
 @contextmanager
 def _quiet_exporter() -> Iterator[None]:
     """It warns of its own internals, such as a missing torchvision. We check its result."""
-    log = logging.getLogger("torch.onnx")
-    level = log.level
-    log.setLevel(logging.ERROR)
+    levels = {log: log.level for log in map(logging.getLogger, ("torch.onnx", "onnx_ir"))}
+    for log in levels:
+        log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)

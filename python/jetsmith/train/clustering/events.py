@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from jetsmith.io import event_lots, fingerprint_of, read
 from jetsmith.jets.lists import flatten
-from jetsmith.jets.spaces import accept, four_momenta, polar_rows
+from jetsmith.jets.spaces import accept, four_momenta
 from jetsmith.support.angles import delta_phi
 from jetsmith.support.arrays import Indices
 from jetsmith.tagging.learned.clusterer import charges_of
@@ -109,13 +109,14 @@ def _convert(chunk: ak.Array, settings: ClusteringSettings, threads: int) -> Eve
         )
     table = np.column_stack([four_momenta(rows), charges_of(lists)]).astype(np.float32)
     particles = _per_event(table, lists.offsets)
-    partons = _per_event(polar_rows(targets, threads)[:, 1:3], targets.offsets)
+    targets, axes = accept(targets, 0.0, np.inf, threads)  # without pT there is no direction
+    partons = _per_event(axes[:, 1:3], targets.offsets)
     given = {name: ak.to_numpy(chunk[name]) for name in ("id", "weight") if name in chunk.fields}
     weights = given.get("weight", np.ones(len(chunk))).astype(np.float64)
     lot = event_lots(given.get("id", np.arange(len(chunk))), _SHUFFLE_KEY)
     has_object = [
-        (truth_labels(own[:, :4], axes, settings.truth_radius) >= 0).any()
-        for own, axes in zip(particles, partons, strict=True)
+        (truth_labels(own[:, :4], near, settings.truth_radius) >= 0).any()
+        for own, near in zip(particles, partons, strict=True)
     ]
     events = Events(particles, partons, sizes, weights, lot)
     return _chosen(events, np.flatnonzero(np.array(has_object, bool) & (weights != 0)))
