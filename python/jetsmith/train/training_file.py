@@ -71,5 +71,5 @@ def _run_clustering(
         raise ValueError("learned clustering needs an output, which is the .onnx file to write")
     samples = {name: table.paths(path.parent) for name, table in given.samples.items()}
     del tables["samples"]
-    start = {"start": given.start and relative_to(given.start, path.parent)}
-    return fit_clustering(samples, output, **tables | start | options)
+    tables["start"] = given.start and relative_to(given.start, path.parent)
+    return fit_clustering(samples, output, **tables | options)

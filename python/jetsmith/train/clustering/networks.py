@@ -77,7 +77,7 @@ class PaperNetwork(nn.Module):
 
 
 class _FusedAttention(SlimSelfAttention):  # type: ignore[misc]
-    """lgatr's queries have strides for which torch falls back to a kernel that is thrice as slow."""
+    """lgatr's queries have strides for which torch falls back to a much slower kernel."""
 
     def _pre_attention_reshape(self, *parts: Tensor) -> tuple[Tensor, ...]:
         return tuple(part.contiguous() for part in super()._pre_attention_reshape(*parts))
@@ -220,6 +220,6 @@ def _mean_shift(place: Tensor, log_pull: Tensor, sharpness: Tensor) -> tuple[Ten
     query = torch.cat([sharpness[..., None] * torch.cat([place, -half_square, one], -1), one], -1)
     key = pad(torch.cat([place, one, -half_square, log_pull[..., None]], -1), (0, 0, 1, 0))
     value = torch.cat([pad(place, (0, 0, 1, 0)), pad(0 * place, (0, 0, 1, 0), value=1.0)], -1)
-    heads = (part[:, None] for part in (query, key, value))
-    means = nn.functional.scaled_dot_product_attention(*heads, scale=1.0)[:, 0]
+    query, key, value = query[:, None], key[:, None], value[:, None]  # one head
+    means = nn.functional.scaled_dot_product_attention(query, key, value, scale=1.0)[:, 0]
     return means[..., :3] + means[..., 3:] * place, 1 / means[..., 3]
