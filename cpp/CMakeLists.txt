@@ -24,6 +24,9 @@ target_link_options(jetsmith_settings INTERFACE LINKER:--disable-new-dtags)
 # No implicit fused multiply-add: four-momenta must have the same bits on every processor.
 target_compile_options(jetsmith_settings INTERFACE -Wall -Wextra -ffp-contract=off -fno-math-errno
                        -fno-semantic-interposition $<$<BOOL:${JETSMITH_WERROR}>:-Werror>)
+# Clang 19 blames us for a deprecated call inside libstdc++ 12's own stable_sort.
+target_compile_options(jetsmith_settings INTERFACE
+                       $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 if(JETSMITH_SANITIZE)
   set(sanitized -fsanitize=${JETSMITH_SANITIZE} -g1 -O1 -D_GLIBCXX_ASSERTIONS)
   if(JETSMITH_SANITIZE STREQUAL thread)  # the bindings start no threads, and are slow to compile
