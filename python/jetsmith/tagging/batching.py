@@ -1,6 +1,6 @@
 """Fits a description to a graph's inputs, and runs a block's jets in batches of equal length."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from jetsmith.support.arrays import Indices
 from jetsmith.support.names import check_name
 from jetsmith.tagging.description import Description, Input
-from jetsmith.tagging.preprocessing import Block, split_by_cost
+from jetsmith.tagging.preprocessing import Block
 from jetsmith.tagging.runtime import Graph, Port
 
 # Rows (members, or jets) in a batch, so that a network's activations stay in the cache.
@@ -64,15 +64,21 @@ class Batches:
             return block.defined
         return np.asarray(block.defined & np.all([m.counts for m in block.members.values()], 0))
 
-    def split(self, block: Block) -> Iterator[Indices]:
-        """Yield each batch, as places within the block."""
+    def split(self, block: Block) -> list[Indices]:
+        """The batches, as places within the block."""
         chosen = np.flatnonzero(self.runnable(block))
-        rows = sum((m.lengths for m in block.members.values()), np.zeros_like(block.jets))
-        for group in self._equal_lengths(block, chosen) if len(chosen) else []:
-            if self._fixed_size:
-                yield from np.split(group, range(self._fixed_size, len(group), self._fixed_size))
-            else:
-                yield from split_by_cost(group, (rows[group] + self._rows_per_jet) / _BATCH_ROWS)
+        if not len(chosen):
+            return []
+        chosen, starts_group = self._by_length(block, chosen)
+        if self._fixed_size:
+            costs, most = np.ones_like(chosen), self._fixed_size
+        else:
+            rows = sum((m.lengths for m in block.members.values()), np.zeros_like(block.jets))
+            costs, most = rows[chosen] + self._rows_per_jet, _BATCH_ROWS
+        before = np.cumsum(costs) - costs
+        runs = (before - np.maximum.accumulate(before * starts_group)) // most
+        starts = np.flatnonzero(starts_group | (np.diff(runs, prepend=0) != 0)).tolist()
+        return [chosen[start:stop] for start, stop in pairwise([*starts, len(chosen)])]
 
     def run(self, block: Block, batch: Indices, output: str, width: int) -> NDArray[Any]:
         """The model's output, of shape (jets, width)."""
@@ -86,13 +92,13 @@ class Batches:
             )
         return result.reshape(len(fed), width)[: len(batch)]
 
-    def _equal_lengths(self, block: Block, chosen: Indices) -> list[Indices]:
+    def _by_length(self, block: Block, chosen: Indices) -> tuple[Indices, NDArray[np.bool_]]:
+        """The jets in order of their padded lengths, and which are the first of their length."""
         if not self._padded:
-            return [chosen]
+            return chosen, np.arange(len(chosen)) == 0
         lengths = np.array([block.members[name].lengths[chosen] for name in self._padded])
         order = np.lexsort(lengths)
-        changes = np.diff(lengths[:, order]).any(axis=0)
-        return np.split(chosen[order], np.flatnonzero(changes) + 1)
+        return chosen[order], np.diff(lengths[:, order], prepend=-1).any(axis=0)
 
 
 def _fit(values: NDArray[Any], port: Port) -> NDArray[Any]:

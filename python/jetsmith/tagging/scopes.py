@@ -90,9 +90,15 @@ class Scope(ABC):
             values = np.asarray(self("stored." + spelled[component]), dtype=np.float64)
         else:
             with np.errstate(all="ignore"):
-                values = np.asarray(getattr(self._vectors, component))
+                values = self._derived(component)
         # Rounding leaves some masses slightly negative.
         return np.maximum(values, 0) if component == "mass" else values
+
+    def _derived(self, component: str) -> Values:
+        if component == "rapidity" and self._vector_names == ("pt", "phi", "eta", "mass"):
+            pt, eta, mass = map(self._momentum, ("pt", "eta", "mass"))  # most set networks need it
+            return np.asarray(np.arcsinh(np.sinh(eta) / np.sqrt(1 + np.square(mass / pt))))
+        return np.asarray(getattr(self._vectors, component))
 
     @cached_property
     def _vector_names(self) -> tuple[str, ...]:

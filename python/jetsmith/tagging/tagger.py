@@ -186,7 +186,7 @@ class Tagger:
         started = []
         try:
             for block in self._preprocessor.blocks(jets, chosen):
-                batches = list(self._batches.split(block))
+                batches = self._batches.split(block)
                 results = (pool.map if threads > 1 else map)(partial(run, block), batches)
                 started.append((block, batches, results))
                 if len(started) > 1 or threads == 1:
