@@ -1,17 +1,14 @@
 """Clustering and substructure beside FastJet and its contribs, on one core."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
-from unittest.mock import patch
 
 import awkward as ak
 import numpy as np
 from numpy.testing import assert_allclose
 
 import jetsmith as js
-from harness import SHARE_OF_TARGET, Row, dijet_particles, race
-from jetsmith import _core
+from harness import SHARE_OF_TARGET, Row, dijet_particles, race, race_on_each_path
 from oracle import reference
 
 CUTS = {"radius": 1.0, "min_pt": 200, "max_abs_eta": 2.0}
@@ -45,9 +42,7 @@ def substructure(particles: ak.Array) -> Iterator[Row]:
          lambda: [theirs.soft_dropped_pt(0.1, 0)]),
     ]  # fmt: skip
     for work, peer_name, target, fields, ours, peer in cases:
-        for path in reversed(_core.instruction_sets()):
-            with patch.dict(os.environ, JETSMITH_SIMD=path):
-                timed = race(peer, partial(ours, threads=1))
+        for path, timed in race_on_each_path(peer, partial(ours, threads=1)).items():
             found = np.array([ak.flatten(timed.result[field]) for field in fields])
             assert_allclose(found, timed.expected, 1e-9, 1e-13)
             share = SHARE_OF_TARGET[path]

@@ -3,6 +3,7 @@
 import tempfile
 import tomllib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import awkward as ak
@@ -11,7 +12,7 @@ import uproot
 from numpy.testing import assert_allclose
 
 import jetsmith as js
-from harness import CACHE, Row, best_time, generated_file, race
+from harness import CACHE, Row, best_time, generated_file
 from jetsmith.support.threads import thread_count
 from oracle import reference
 
@@ -49,7 +50,7 @@ def rows() -> Iterator[Row]:
             assert_allclose(found[defined], np.array(expected)[defined], 1e-9, 1e-12)
 
         for engine, target in (("fastjet", 5), ("native", 10)):
-            ours, _ = best_time(lambda engine=engine: run(engine, 1), 3)
+            ours, _ = best_time(partial(run, engine, 1), 3)
             check()
             work = f"main job, {engine} engine"
             yield Row(work, "C++ loop", "event", usual / EVENTS, ours / EVENTS, target)
@@ -57,8 +58,7 @@ def rows() -> Iterator[Row]:
                 work, "C++ loop sharing τ and ECF", "event", shared / EVENTS, ours / EVENTS, None
             )
             if thread_count() >= 2:
-                timed = race(
-                    lambda engine=engine: run(engine, 1), lambda engine=engine: run(engine, 2), 2
-                )
+                two, _ = best_time(partial(run, engine, 2), 3)
                 check()
-                yield timed.row(f"{work}, two threads", "one thread", EVENTS, "event", 1.8)
+                times = ours / EVENTS, two / EVENTS
+                yield Row(f"{work}, two threads", "one thread", "event", *times, 1.8)

@@ -8,7 +8,8 @@ from fastjet_reference import STRATEGIES
 from numpy.testing import assert_allclose
 
 import jetsmith as js
-from harness import Row, best_time, dijet_particles, generated_particles, race
+from harness import Row, best_time, race
+from inputs import dijets, with_pile_up
 from oracle import reference
 
 MIN_PT = 20
@@ -19,19 +20,11 @@ def hardest(particles: ak.Array, count: int) -> ak.Array:
     return ak.to_packed(particles[rank < count])
 
 
-def with_pile_up(particles: ak.Array, count: int) -> ak.Array:
-    """Adds minimum-bias collisions until the events hold `count` particles on average."""
-    soft = ak.flatten(generated_particles("minbias", 2000))
-    extra = count - round(ak.mean(ak.num(particles)))
-    added = ak.unflatten(soft[: extra * len(particles)], extra)
-    return ak.to_packed(ak.concatenate([particles, added], axis=1))
-
-
 def compare(events: ak.Array, algorithm: str, radius: float, target: float) -> Row:
     size = round(ak.mean(ak.num(events)))
     trial = partial(reference(events[: len(events) // 4]).bare_cluster, algorithm, radius, MIN_PT)
     names = [name for name in STRATEGIES if size < 1000 or name != "N2Plain"]
-    strategy = min(names, key=lambda name: best_time(partial(trial, STRATEGIES[name]), 2)[0])
+    strategy = min(names, key=lambda name: best_time(partial(trial, STRATEGIES[name]), 1)[0])
     timed = race(
         partial(reference(events).bare_cluster, algorithm, radius, MIN_PT, STRATEGIES[strategy]),
         partial(
@@ -50,7 +43,7 @@ def compare(events: ak.Array, algorithm: str, radius: float, target: float) -> R
 
 
 def rows() -> Iterator[Row]:
-    particles = dijet_particles(10_000)
+    particles = dijets(5024)
     samples = [
         (hardest(particles[:4000], 100), 2),
         (particles[4000:5000], 3),

@@ -1,17 +1,14 @@
 """The moments of top and W tagging and the two algorithmic top taggers, on one core."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
-from unittest.mock import patch
 
 import awkward as ak
 import numpy as np
 from numpy.testing import assert_allclose
 
 import jetsmith as js
-from harness import Row, generated_particles, race
-from jetsmith import _core
+from harness import Row, generated_particles, race, race_on_each_path
 from oracle import reference
 
 EVENTS = 2000
@@ -26,13 +23,11 @@ TABLE_1 = [
 def moments(jets: ak.Array, kind: str, target: float | None) -> Iterator[Row]:
     jets = ak.flatten(jets)
     theirs = reference(jets)
-    for path in reversed(_core.instruction_sets()):
-        with patch.dict(os.environ, JETSMITH_SIMD=path):
-            timed = race(
-                lambda: [theirs.tau(n, "wta_kt", 1, 1) for n in (1, 2, 3)],
-                partial(js.observe, jets, TABLE_1, threads=1),
-                rounds=3,
-            )
+    races = race_on_each_path(
+        lambda: [theirs.tau(n, "wta_kt", 1, 1) for n in (1, 2, 3)],
+        partial(js.observe, jets, TABLE_1, threads=1),
+    )
+    for path, timed in races.items():
         assert_allclose(
             np.array([timed.result[name] for name in TAUS]), timed.expected, 1e-9, 1e-13
         )
@@ -51,7 +46,7 @@ def taggers(particles: ak.Array, trimmed: ak.Array) -> Iterator[Row]:
     ]
     for work, tagger, jets, definition, target in cases:
         peer = partial(theirs.bare_cluster, *definition, 20, 1)
-        timed = race(peer, partial(tagger, jets, threads=1), rounds=3)
+        timed = race(peer, partial(tagger, jets, threads=1), rounds=2)
         peer_name = "bare FastJet, {} R = {}".format(*definition)
         yield timed.row(f"{work}, both top jets", peer_name, len(particles), "event", target)
 

@@ -25,7 +25,6 @@ def rows() -> Iterator[Row]:
         times = race(
             lambda values=values: np.argsort(values, axis=None),
             lambda values=values, given=given: js.topics.fit(*values, weights=given),
-            rounds=3,
         )
         assert (abs(times.result.fractions - FRACTIONS) < 4 * times.result.errors).all()
         yield times.row(

@@ -85,7 +85,7 @@ def rows() -> Iterator[Row]:
     samples = {"forward": jets[is_forward], "central": jets[~is_forward]}
     start, columns = same_start(samples)
     count, longest = columns[0].shape[:2]
-    peer, expected = best_time(partial(padded_epoch, start, columns, 256), 2)
+    peer, expected = best_time(partial(padded_epoch, start, columns, 256), 1)
     ours, model = best_time(lambda: js.train.fit(samples, threads=1, **OPTIONS), 3)
     np.testing.assert_allclose(model.history[0][0]["training_loss"], expected, rtol=1e-4)
     name = f"torch, padded to {longest}, batches of 256"

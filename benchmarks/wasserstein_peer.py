@@ -13,13 +13,12 @@ import wasserstein
 def main(source: str, target: str) -> None:
     given = np.load(source)
     jets = np.split(given["particles"], np.cumsum(given["sizes"])[:-1])
-    times = []
-    for _ in range(2):
-        solver = wasserstein.PairwiseEMD(R=float(given["radius"]), num_threads=1, verbose=0)
-        start = time.perf_counter()
-        solver(jets)
-        times.append(time.perf_counter() - start)
-    np.savez(target, matrix=solver.emds(), seconds=min(times))
+    solver = wasserstein.PairwiseEMD(R=float(given["radius"]), num_threads=1, verbose=0)
+    solver(jets[:4])  # the first call loads what it needs
+    start = time.perf_counter()
+    solver(jets)
+    seconds = time.perf_counter() - start
+    np.savez(target, matrix=solver.emds(), seconds=seconds)
 
 
 if __name__ == "__main__":
