@@ -98,7 +98,7 @@ class Batches:
             return chosen, np.arange(len(chosen)) == 0
         lengths = np.array([block.members[name].lengths[chosen] for name in self._padded])
         order = np.lexsort(lengths)
-        return chosen[order], np.diff(lengths[:, order], prepend=-1).any(axis=0)
+        return chosen[order], np.asarray(np.diff(lengths[:, order], prepend=-1).any(axis=0))
 
 
 def _fit(values: NDArray[Any], port: Port) -> NDArray[Any]:
