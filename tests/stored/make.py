@@ -1,6 +1,6 @@
 """Writes a small file of each kind, and the values that this release reads from them.
 
-Run it once for a release that changes a format: python tests/stored/make.py tests/stored/VERSION
+Run it once for a release that changes a format; docs/versions.md has the command.
 """
 
 import json
@@ -15,6 +15,8 @@ import numpy as np
 import jetsmith as js
 from jetsmith import calibration
 from jetsmith.cli import build_app
+from learned.kit import toy_model
+from stored.readers import READERS
 
 CARD = """\
 version = 1
@@ -73,6 +75,7 @@ def write_models(rng):
     samples = {"narrow": sprays(0.1), "wide": sprays(0.2)}
     js.train.fit(samples, "network.onnx", particle_layers=[4], layers=[4], epochs=2)
     js.train.fit(samples, "trees.onnx", model="bdt", features=["mass", "tau1"], epochs=4)
+    toy_model("clusterer.onnx", ghosts=5)
 
 
 def write_calibrations(rng, count=3000):
@@ -96,8 +99,6 @@ def write_unfolding(rng):
 
 
 def main(folder):
-    from readers import READERS
-
     folder.mkdir()
     os.chdir(folder)
     Path("card.toml").write_text(CARD)

@@ -80,6 +80,12 @@ def model(path):
     return {"scores": tagger(found).to_list(), "radius": tagger.description.trained_on.radius}
 
 
+def clusterer(path):
+    [chunk] = js.read(path.with_name("events.root"))
+    found = js.cluster(chunk.particles, algorithm="learned", model=path, min_pt=10)
+    return {"jets": ak.num(found).to_list(), "pt": ak.flatten(found.pt).to_list()}
+
+
 def cuts(path):
     return {"margin": calibration.Cuts.load(path).margin(JETS).tolist()}
 
@@ -103,6 +109,7 @@ READERS = {
     **dict.fromkeys(["histogram.npz", "matrix.npz", "neighbours.npz"], emd),
     **dict.fromkeys(["network.onnx", "trees.onnx"], model),
     **dict.fromkeys(["cuts.json", "decorrelated.json.gz"], cuts),
+    "clusterer.onnx": clusterer,
     "masses.json": masses,
     "scale_factors.json": scale_factors,
     "unfolded.root": unfolding,
