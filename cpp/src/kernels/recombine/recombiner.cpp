@@ -8,8 +8,9 @@ namespace jetsmith::JETSMITH_ISA {
 namespace {
 
 constexpr int kBatch = Recombiner::kBatch;
-constexpr int kLeastForTiles = 96 + 24 * kLanes;  // about where tiles start to pay
-constexpr double kMostRapidity = 30.0;            // beyond it, rounding outgrows our error bounds
+constexpr int kBatchInTiles = std::max(kLanes, 4);  // eight events overflow a 512 kB cache
+constexpr int kLeastForTiles = 96 + 24 * kLanes;    // about where tiles start to pay
+constexpr double kMostRapidity = 30.0;              // beyond it, rounding outgrows our error bounds
 
 /// Up to kBatch values, put into their lanes in registers: a vector load would have to wait for
 /// scalar stores to reach the cache.
@@ -404,7 +405,10 @@ void Recombiner::run(std::span<const Momenta> lists, const Recombination& recomb
                    : by_angle ? run_jobs<Measure<false, false, false>, false>
                    : whole    ? run_jobs<Measure<true, false, false>, false>
                               : run_jobs<Measure<true, false, true>, false>;
-  run({jobs.data(), count}, recombination, problems_.data());
+  const std::size_t step = large ? kBatchInTiles : kBatch;
+  for (std::size_t first = 0; first < count; first += step) {
+    run({jobs.data() + first, std::min(step, count - first)}, recombination, problems_.data());
+  }
 }
 
 }  // namespace jetsmith::JETSMITH_ISA

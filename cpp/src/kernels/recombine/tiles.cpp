@@ -6,7 +6,7 @@
 namespace jetsmith::JETSMITH_ISA {
 namespace {
 
-/// Sorts roughly, by counting into twice as many bins as there are  Any order would be
+/// Sorts roughly, by counting into twice as many bins as there are nodes. Any order would be
 /// right, since the bounds are taken from the nodes; a good one makes them small.
 void sort_roughly(std::span<const int> from, const double* coordinate, int* to,
                   std::vector<int>& counts) {
