@@ -115,7 +115,9 @@ def test_the_order_format_and_division_of_files_do_not_matter(folder):
     assert others == [first, first]
 
 
-@both
+@pytest.mark.parametrize(
+    "options", [BDT, PFN, PFN | {"optimizer": "muon"}], ids=["bdt", "pfn", "muon"]
+)
 def test_an_interrupted_training_resumes_to_the_same_model(options, flavours, tmp_path):
     options = options | {"epochs": 3, "ensemble": 2}
     output = tmp_path / "model.onnx"

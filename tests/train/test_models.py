@@ -20,7 +20,7 @@ MODELS = {
     "bdt": {"features": [*FEATURES, "tau32"], "ensemble": 2},
     "dense": SMALL | {"features": FEATURES, "ensemble": 2},
     "cnn": SMALL | {"filters": [4, 4, 4], "image": {"pixels": 9, "channels": ["all", "photon"]}},
-    "efn": SMALL | {"particle_layers": [16, 16]},
+    "efn": SMALL | {"particle_layers": [16, 16], "activation": "silu"},
     "pfn": SMALL | {"particle_layers": [16, 16], "kinds": True, "features": ["log(pt)"]},
     "transformer": SMALL | {"blocks": 1, "width": 16, "heads": 2},
 }

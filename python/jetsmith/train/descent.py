@@ -24,6 +24,7 @@ from jetsmith.support.extras import require
 from jetsmith.tagging.preprocessing import split_by_cost
 from jetsmith.train.checkpoints import Arrays
 from jetsmith.train.learning import Learner, Predictor, Task, Trainee, one_torch_thread
+from jetsmith.train.muon import Muon
 from jetsmith.train.networks import Ensemble, Network
 from jetsmith.train.settings import LoopSettings, TrainSettings
 from jetsmith.train.store import Store
@@ -139,6 +140,7 @@ class Descent(Trainee):
         optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
             "adam": partial(torch.optim.AdamW, fused=True),
             "adadelta": partial(torch.optim.Adadelta, rho=0.95, foreach=True),
+            "muon": Muon,
         }
         self._optimizer = optimizers[settings.optimizer](
             self._parameters, weight_decay=settings.weight_decay

@@ -69,6 +69,8 @@ class Task:
         columns = (store.events, store.pt, store.sizes, self.weights, self.targets)
         parts = (fingerprint_of(part.tobytes()) for part in (*columns, *self.typical().values()))
         settings = json.loads(self.settings.model_dump_json(exclude={"device"}))
+        if self.settings.activation == "relu":  # as in checkpoints from before there was a choice
+            del settings["activation"]
         return {"samples": [store.names, fingerprint_of(*parts)], **settings}
 
 

@@ -32,7 +32,7 @@ class Network(nn.Module):
         hidden = usual if settings.layers is None else settings.layers
         widths = [sum(branch.width for branch in branches), *hidden]
         self.branches = nn.ModuleList(branches)
-        layers = dense_layers(widths, batch_norm=settings.batch_norm)
+        layers = dense_layers(widths, settings.activation, batch_norm=settings.batch_norm)
         self.head = nn.Sequential(*layers, nn.Linear(widths[-1], outputs))
         if settings.initializer == "glorot":
             for layer in (layer for layer in self.head if isinstance(layer, nn.Linear)):
@@ -103,7 +103,7 @@ class Convolutions(Branch):
                 self.layers.append(nn.ZeroPad2d(_KERNEL_PADDING))
             else:
                 pixels -= 3
-            self.layers += nn.Sequential(_for_relu(nn.Conv2d(before, after, 4)), nn.ReLU(True))
+            self.layers += _activated(nn.Conv2d(before, after, 4), settings.activation)
         self.width = filters[-1] * pixels**2
 
     def forward(self, inputs: Inputs) -> Tensor:
@@ -134,7 +134,8 @@ class SetBranch(Branch):
 class DeepSet(SetBranch):
     def __init__(self, settings: TrainSettings, name: str, typical: Inputs) -> None:
         super().__init__(name, typical)
-        self.layers = dense_layers([typical[name].shape[2], *settings.particle_layers])
+        widths = [typical[name].shape[2], *settings.particle_layers]
+        self.layers = dense_layers(widths, settings.activation)
         self.width = settings.particle_layers[-1]
 
     def forward(self, inputs: Inputs) -> Tensor:
@@ -154,10 +155,9 @@ class Attention(SetBranch):
     def __init__(self, settings: TrainSettings, name: str, typical: Inputs) -> None:
         super().__init__(name, typical)
         self.width = width = settings.width
-        self.embed = dense_layers([typical[name].shape[2], width]).append(nn.Linear(width, width))
-        self.blocks = nn.ModuleList(
-            AttentionBlock(width, settings.heads) for _ in range(settings.blocks)
-        )
+        self.embed = dense_layers([typical[name].shape[2], width], settings.activation)
+        self.embed.append(nn.Linear(width, width))
+        self.blocks = nn.ModuleList(AttentionBlock(settings) for _ in range(settings.blocks))
         self.norm = nn.LayerNorm(width)
 
     def forward(self, inputs: Inputs) -> Tensor:
@@ -169,14 +169,13 @@ class Attention(SetBranch):
 
 
 class AttentionBlock(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, settings: TrainSettings) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, width = settings.heads, settings.width
         self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.merge = nn.Linear(width, width)
-        self.update = nn.Sequential(
-            nn.LayerNorm(width), *dense_layers([width, 2 * width]), nn.Linear(2 * width, width)
-        )
+        widened = dense_layers([width, 2 * width], settings.activation)
+        self.update = nn.Sequential(nn.LayerNorm(width), *widened, nn.Linear(2 * width, width))
 
     def forward(self, members: Tensor, bias: Tensor) -> Tensor:
         projected = self.project(members).unflatten(2, (3, self.heads, -1))
@@ -186,15 +185,17 @@ class AttentionBlock(nn.Module):
         return cast(Tensor, members + self.update(members))
 
 
-def dense_layers(widths: Sequence[int], *, batch_norm: bool = False) -> nn.Sequential:
+def dense_layers(
+    widths: Sequence[int], activation: str = "relu", *, batch_norm: bool = False
+) -> nn.Sequential:
     layers = nn.Sequential()
     for before, after in pairwise(widths):
-        layers += nn.Sequential(_for_relu(nn.Linear(before, after)), nn.ReLU(inplace=True))
+        layers += _activated(nn.Linear(before, after), activation)
         if batch_norm:
             layers.append(nn.BatchNorm1d(after, eps=1e-3, momentum=0.01))  # as in Keras
     return layers
 
 
-def _for_relu(layer: nn.Linear | nn.Conv2d) -> nn.Module:
+def _activated(layer: nn.Linear | nn.Conv2d, activation: str) -> nn.Sequential:
     nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
-    return layer
+    return nn.Sequential(layer, nn.SiLU() if activation == "silu" else nn.ReLU(inplace=True))

@@ -15,7 +15,8 @@ from jetsmith.support.settings import Settings, one_of
 from jetsmith.tagging.description import Collection, Description, Feature, Identifier, TrainedOn
 from jetsmith.train.presets import with_preset
 
-_NETWORK = ("layers", "batch_size", "optimizer", "weight_decay", "l1", "average", "device")
+_DESCENT = ("batch_size", "optimizer", "weight_decay", "l1", "average", "device")
+_NETWORK = ("layers", "activation", *_DESCENT)
 _SETS = ("particle_features", "kinds", "vertex_features", "collections")
 _OWN_KEYS = {
     "bdt": ("leaves", "min_leaf_jets", "min_leaf_share", "max_depth", "bagging", "bins"),
@@ -38,7 +39,7 @@ class LoopSettings(Settings):
     epochs: int = Field(100, ge=1)
     patience: int = Field(5, ge=1)
     batch_size: int = Field(256, ge=1)
-    optimizer: Annotated[str, one_of("optimizer", ("adam", "adadelta"))] = "adam"
+    optimizer: Annotated[str, one_of("optimizer", ("adam", "adadelta", "muon"))] = "adam"
     learning_rate: float | None = Field(None, gt=0)
     schedule: Annotated[str, one_of("schedule", ("plateau", "cosine", "constant"))] = "plateau"
     weight_decay: float = Field(0.0, ge=0)
@@ -50,7 +51,7 @@ class LoopSettings(Settings):
 
     @property
     def first_rate(self) -> float:
-        return self.learning_rate or {"adam": 1e-3, "adadelta": 1.0}[self.optimizer]
+        return self.learning_rate or (1.0 if self.optimizer == "adadelta" else 1e-3)
 
 
 class TrainSettings(LoopSettings):
@@ -83,6 +84,7 @@ class TrainSettings(LoopSettings):
     trained_on: TrainedOn = Field(default_factory=TrainedOn)
 
     layers: Widths | None = None
+    activation: Annotated[str, one_of("activation", ("relu", "silu"))] = "relu"
     batch_norm: bool = False
     initializer: Annotated[str, one_of("initializer", ("he", "glorot"))] = "he"
     particle_layers: Annotated[Widths, Field(min_length=1)] = (100, 100, 256)
