@@ -18,7 +18,7 @@ from jetsmith.studies.top_w import (
 )
 from jetsmith.studies.top_w.findings import findings
 from jetsmith.studies.top_w.inputs import choose_inputs
-from jetsmith.studies.top_w.performance import HEPTOPTAGGER, Jets, as_cuts
+from jetsmith.studies.top_w.performance import FINER, HEPTOPTAGGER, Jets, as_cuts
 from jetsmith.studies.top_w.samples import PILEUP, Samples, make_samples, with_training
 from jetsmith.studies.top_w.scoring import CALIBRATION
 from jetsmith.studies.top_w.targets import TARGETS
@@ -80,7 +80,8 @@ def run(study: Study, report: Report) -> dict[str, Any]:
         report, unseen, test["w"], cuts["w"]["jetsmith w"]
     )
     results["shipped"] = tagger_report.shipped(report, judged)
-    return results | {"measurements": measurement.run(study, report, taggers, _measured(cuts))}
+    measured = measurement.run(study, report, taggers, _measured(study, cuts))
+    return results | {"measurements": measured}
 
 
 def _train_taggers(study: Study, samples: Samples) -> Taggers:
@@ -88,8 +89,11 @@ def _train_taggers(study: Study, samples: Samples) -> Taggers:
     some = {process: stages[: max(len(stages) // 4, 1)] for process, stages in samples.items()}
     calibration = study.stage(CALIBRATION, masses.derive, samples=some)
     trainings = OF_PAPER | {name: SHIPPED[name] for name in TARGETS}
+    # After a smoke test's one epoch, the DNN with longer steps would only repeat the other.
+    alike = {f"{t}_quick_dnn": f"{t}_dnn" for t in TARGETS if study.size == "smoke"}
     taggers = {
-        name: train(study, samples, calibration, name, how) for name, how in trainings.items()
+        name: train(study, samples, calibration, source, trainings[source])
+        for name, source in ({name: name for name in trainings} | alike).items()
     }
     return taggers | {CALIBRATION: calibration}
 
@@ -105,18 +109,19 @@ def _shipped_models(
     }
     judged: dict[tuple[str, str], Stage] = {}
     for name, target in TARGETS.items():
+        own = {process: samples[process] for process in (target.name, "dijet")}
         for view in shipped.VIEWS:
             suffix = "" if view in SHIPPED[name].views else "-energy-flow"
             if name + suffix in models and not (is_smoke and judged):
                 judged[name, view] = study.stage(
                     f"judge-{name}-{view}",
                     shipped.judge,
-                    samples={process: samples[process] for process in (target.name, "dijet")},
+                    samples=own,
                     name=name,
                     view=view,
                     best=models[name + suffix],
                     dnn=models[f"{name}-dnn{suffix}"],
-                    seed=study.seed,
+                    rivals=shipped.rivals(study, own, name, view),
                 )
     return models, judged
 
@@ -134,12 +139,14 @@ def _publish(
             Cuts(cuts).save(study.output(f"working_points/{column}-{view}.json"), overwrite=True)
 
 
-def _measured(cuts: Mapping[str, Mapping[str, Cuts]]) -> dict[str, dict[str, Any]]:
+def _measured(study: Study, cuts: Mapping[str, Mapping[str, Cuts]]) -> dict[str, dict[str, Any]]:
     """The DNN stands for the BDT, as in the paper; and these events keep only their momenta."""
-    left_out = ("BDT", "DNN, longer steps", "jetsmith top", "jetsmith w")
+    left_out = ("BDT", "DNN, longer steps", FINER, "jetsmith top", "jetsmith w")
     taggers: dict[str, dict[str, Any]] = {
         name: {label: cut for label, cut in found.items() if label not in left_out}
         for name, found in cuts.items()
     }
+    if study.size == "smoke":  # each tagger has a figure, which is slow to draw
+        taggers = {"top": {}, "w": {"DNN": cuts["w"]["DNN"]}}
     taggers["top"]["HEPTopTagger"] = HEPTOPTAGGER
     return taggers

@@ -10,6 +10,7 @@ import numpy as np
 import jetsmith as js
 from jetsmith.studies.stages import Stage, Study, Work, split_events
 from jetsmith.studies.top_w import selections
+from jetsmith.studies.top_w.samples import biased, pileup_pool
 from jetsmith.support.angles import delta_r
 
 LUMINOSITY = 36_100  # in inverse picobarns
@@ -47,26 +48,25 @@ class Process:
 
 
 def _spread(process: str, min_pt: float, power: float, *commands: str) -> dict[str, Any]:
-    """Weighted events, whose number falls this many powers of pT more slowly than their rate."""
-    bias = ("PhaseSpace:bias2Selection = on", f"PhaseSpace:bias2SelectionPow = {power}")
+    bias = biased(power)
     return {"process": process, "min_pt": min_pt, "max_pt": 2200, "commands": (*commands, *bias)}
 
 
 _TTBAR = {"process": "ttbar", "leptons": 1, "min_pt": 350, "max_abs_eta": 2.2}
 PROCESSES = {
-    "ttbar": Process("lepton_plus_jets", _TTBAR, (250, 8000, 150_000)),
+    "ttbar": Process("lepton_plus_jets", _TTBAR, (100, 8000, 150_000)),
     "ttbar-shower": Process("lepton_plus_jets", _TTBAR, (0, 4000, 150_000), ("shower",)),
     "w-jets": Process(
         "lepton_plus_jets", {"process": "w-jets", "min_pt": 350}, (0, 1000, 500_000), minor=True
     ),
-    "dijet": Process("multijet", _spread("dijet", 420, 5), (50, 3500, 1_000_000)),
+    "dijet": Process("multijet", _spread("dijet", 420, 5), (20, 3500, 1_000_000)),
     "hadronic-w": Process(
         "multijet", _spread("w-jets", 420, 5, *_HADRONIC_W), (0, 150, 20_000), minor=True
     ),
     "hadronic-ttbar": Process(
         "multijet", _spread("ttbar", 420, 5) | {"leptons": 0}, (0, 150, 20_000), minor=True
     ),
-    "photon-jet": Process("photon_plus_jet", _spread("photon-jet", 180, 4), (50, 3500, 1_000_000)),
+    "photon-jet": Process("photon_plus_jet", _spread("photon-jet", 180, 4), (20, 3500, 1_000_000)),
     "w-photon": Process(
         "photon_plus_jet", _spread("photon-jet", 180, 4, *_W_PHOTON), (0, 150, 20_000), minor=True
     ),
@@ -91,15 +91,19 @@ def collide(study: Study) -> list[Collisions]:
         events = study.by_size(*process.events)
         if not events:
             continue
-        rate = study.stage("cross-section", _cross_section, options=process.options)["picobarns"]
+        # A smoke test has one process in each selection, so no rate matters, and the first will do.
+        options = _TTBAR if study.size == "smoke" else process.options
+        rate = study.stage("cross-section", _cross_section, options=options)["picobarns"]
         for role in process.roles:
+            source = "data" if study.size == "smoke" else role  # which then has every role
             stages = [
                 study.stage(
-                    f"{name}-{role}-{number}",
+                    f"{name}-{source}-{number}",
                     _select,
-                    options=process.sample(role, study.seed),
+                    options=process.sample(source, study.seed),
                     **part,
                     selection=process.selection,
+                    **pileup_pool(study),
                 )
                 for number, part in split_events(events, _EVENTS_PER_STAGE)
             ]
@@ -113,11 +117,11 @@ def _cross_section(work: Work, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _select(
-    work: Work, options: dict[str, Any], first: int, events: int, selection: str
+    work: Work, options: dict[str, Any], first: int, events: int, selection: str, **pool: Any
 ) -> dict[str, Any]:
     # Narrow isolation cones stand in for the paper's, which shrink with the lepton's pT.
     card = {"base": "atlas", "electrons": {"cone": 0.2}, "muons": {"cone": 0.2}}
-    detector = {"card": card, "seed": options["seed"]}
+    detector = {"card": card, "seed": options["seed"], **pool}
     kept, sum_of_weights = [], 0.0
     for made in work.generate(first=first, events=events, at_once=_EVENTS_AT_ONCE, **options):
         sum_of_weights += float(ak.sum(made.weight))

@@ -11,14 +11,16 @@ from jetsmith import calibration, stats
 from jetsmith.calibration import Binned, Cuts
 from jetsmith.stats import Estimate
 from jetsmith.studies.stages import Stage, Work
-from jetsmith.studies.top_w.scoring import Table
+from jetsmith.studies.top_w.scoring import FINER_SCALE, Table
 from jetsmith.studies.top_w.targets import TARGETS, Target
 from jetsmith.support.arrays import join_rows, take_rows
 
+FINER = f"shower deconstruction, {FINER_SCALE} GeV"
 # Each tagger's name in the report, and its column.
 SCORES = {
     "top": {
         "shower deconstruction": "log_chi",
+        FINER: "log_chi_finer",
         "TopoDNN": "topodnn",
         "BDT": "top_bdt",
         "DNN": "top_dnn",
@@ -108,7 +110,7 @@ def working_points(work: Work, tables: dict[str, list[Stage]], name: str) -> dic
     }
     signal = Jets.of(tables, target, "tuning").between(target.edges[0], np.inf).signal
     for label, column in SCORES[name].items():
-        require = "mass > 60" if column == "log_chi" else None
+        require = "mass > 60" if column.startswith("log_chi") else None
         cuts[label] = calibration.working_point(signal, column, require=require, **options)
     return {label: found.as_json() for label, found in cuts.items()}
 

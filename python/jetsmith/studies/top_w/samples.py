@@ -1,6 +1,6 @@
 """The samples of section 5: top quarks, W bosons and dijets, as each kind of input sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,17 +36,17 @@ class Process:
     min_pt: float
     events: tuple[int, int, int]  # by size
     tenths: tuple[int, int, int]  # of the events in each of PARTS
-    held_back: int = 0  # so many files of every five go half to the tuning and half to the test
+    held_back: int = 0  # so many files of every seven go half to the tuning and half to the test
 
     def holds_back(self, file: Any) -> Any:
-        return file % 5 >= 5 - self.held_back
+        return file % 7 >= 7 - self.held_back
 
 
 # A W tagger's working point needs many jets: 5% of an efficiency of 50% is a small margin.
 PROCESSES = {
-    "top": Process("top", 280, (250, 30_000, 200_000), (6, 2, 2)),
-    "w": Process("ww", 180, (250, 50_000, 200_000), (4, 3, 3), held_back=2),
-    "dijet": Process("dijet", 180, (400, 40_000, 500_000), (6, 1, 3)),
+    "top": Process("top", 280, (100, 40_000, 200_000), (6, 2, 2)),
+    "w": Process("ww", 180, (100, 70_000, 280_000), (4, 3, 3), held_back=4),
+    "dijet": Process("dijet", 180, (150, 40_000, 500_000), (6, 1, 3)),
 }
 
 Samples = dict[str, list[Stage]]
@@ -54,19 +54,47 @@ Samples = dict[str, list[Stage]]
 
 def make_samples(study: Study) -> Samples:
     """For each process, stages that hold its jets under the name of each view of them."""
-    return {name: make_sample(study, name) for name in PROCESSES}
+    return {
+        name: [
+            study.stage(
+                f"jets-{file.name}",
+                _reconstruct,
+                generated=file,
+                process=name,
+                seed=study.seed,
+                **pileup_pool(study),
+            )
+            for file in generate(study, name)
+        ]
+        for name in PROCESSES
+    }
 
 
-def make_sample(study: Study, name: str, events: int | None = None) -> list[Stage]:
+def generate(study: Study, name: str) -> list[Stage]:
     process = PROCESSES[name]
-    events = events or study.by_size(*process.events)
-    files = study.generate(name, process.name, events, min_pt=process.min_pt, **_FLAT)
-    return [
-        study.stage(
-            f"jets-{file.name}", _reconstruct, generated=file, process=name, seed=study.seed
-        )
-        for file in files
-    ]
+    options: dict[str, Any] = _FLAT | {"min_pt": process.min_pt}
+    if study.size == "smoke" and name == "dijet":  # roughly flat, without seconds of trial runs
+        options |= {"flat_pt": False, "commands": biased(6)}
+    return study.generate(name, process.name, study.by_size(*process.events), **options)
+
+
+def biased(power: float) -> tuple[str, str]:
+    """Commands for weighted events, whose number falls this many powers of pT more slowly."""
+    return "PhaseSpace:bias2Selection = on", f"PhaseSpace:bias2SelectionPow = {power}"
+
+
+def pileup_pool(study: Study) -> dict[str, Any]:
+    """Options of `simulate`. Making the usual pool would take much of a smoke test."""
+    if study.size != "smoke":
+        return {}
+    commands = ("SoftQCD:inelastic = off", "SoftQCD:nonDiffractive = on")
+    [stage] = study.generate("pile-up", "minbias", 50, commands=commands)
+    return {"pileup_file": stage.folder / EVENTS}
+
+
+def read_chunks(generated: Stage) -> Iterator[ak.Array]:
+    fields = ["particles", "truth", "partons", "decays"]
+    yield from js.read(generated.folder / EVENTS, fields=fields, chunk_size=_EVENTS_AT_ONCE)
 
 
 def with_training(samples: Samples) -> Samples:
@@ -96,14 +124,14 @@ def load(stages: Sequence[Stage], process: str, view: str, parts: Sequence[str])
     return ak.concatenate(found)
 
 
-def _reconstruct(work: Work, generated: Stage, process: str, seed: int) -> dict[str, Any]:
-    fields = ["particles", "truth", "partons", "decays"]
-    chunks = js.read(generated.folder / EVENTS, fields=fields, chunk_size=_EVENTS_AT_ONCE)
-    parts = [_Chunk(events, seed, work.threads).views(process) for events in chunks]
+def _reconstruct(
+    work: Work, generated: Stage, process: str, seed: int, **pool: Any
+) -> dict[str, Any]:
+    parts = [Chunk(e, seed, work.threads).views(process, pool) for e in read_chunks(generated)]
     return {name: ak.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-class _Chunk:
+class Chunk:
     """The two hardest generator jets of some events, to be found again in each kind of input."""
 
     def __init__(self, events: ak.Array, seed: int, threads: int) -> None:
@@ -112,19 +140,22 @@ class _Chunk:
         self._true = js.select(self._every, min_pt=170, max_abs_eta=MAX_ABS_ETA, leading=2)
         self._true_trimmed = trimmed(self._true, threads)
 
-    def views(self, process: str) -> dict[str, ak.Array]:
+    def views(self, process: str, pool: dict[str, Any]) -> dict[str, ak.Array]:
         # Without pile-up, as energy flow is used once PUPPI or a like method has removed it.
         flow = self._near(self._simulate(card="cms", outputs=[])["particles"], 1.5)
         return {
-            "clusters": self._clusters(process),
+            "clusters": self._clusters(process, pool),
             "generator": flat_jets(*self._matched(self._true_trimmed)),
             "energy_flow": flat_jets(*self._found_in(flow, 1.0)),
             "energy_flow_r08": flat_jets(*self._found_in(flow, 0.8)),
             "containment": _containment(self._events["decays"], self._every),
         }
 
-    def _clusters(self, process: str) -> ak.Array:
-        seen = self._simulate(card="atlas", pileup=PILEUP, outputs=["tracks"])
+    def jets_among(self, clusters: ak.Array) -> ak.Array:
+        return flat_jets(*self._found_in(self._near(clusters, 1.3), 1.0))
+
+    def _clusters(self, process: str, pool: dict[str, Any]) -> ak.Array:
+        seen = self._simulate(card="atlas", pileup=PILEUP, outputs=["tracks"], **pool)
         around = self._near(seen["particles"], 1.8)
         clusters = self._near(around, 1.3)
         jets, columns = self._found_in(clusters, 1.0)

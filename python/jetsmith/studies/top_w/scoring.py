@@ -17,6 +17,8 @@ from jetsmith.studies.top_w.training import Taggers
 Table = dict[str, NDArray[Any]]
 
 CALIBRATION = "calibration"  # its key among the taggers
+# With the paper's 15 GeV, too many top jets have under three subjets for a cut to keep 80%.
+FINER_SCALE = 10
 MODELS = {
     "top": ("top_bdt", "top_dnn", "top_quick_dnn", "topodnn", "top"),
     "w": ("w_bdt", "w_dnn", "w_quick_dnn", "w"),
@@ -77,6 +79,8 @@ def _scores(jets: ak.Array, targets: Collection[str], taggers: Taggers, threads:
             table[name] = np.where(is_heavy, np.where(is_sparse, 1, table[name]), np.nan)
     if "top" in targets:
         table |= _observed(jets, ["log_chi"], threads)
+        finer = js.shower_deconstruction(jets, splitting_scale=FINER_SCALE, threads=threads)
+        table["log_chi_finer"] = ak.to_numpy(finer["log_chi"])
         table |= _observed(jets["wide"], ["htt_mass", "htt_pt", "htt_tag"], threads)
     return table
 

@@ -13,7 +13,14 @@ from jetsmith.stats import Estimate
 from jetsmith.studies.findings import Finding, tabulate
 from jetsmith.studies.stages import Stage
 from jetsmith.studies.top_w.jet_report import TRUE_PT
-from jetsmith.studies.top_w.performance import BASELINE, HEPTOPTAGGER, SCORES, Jets, fixed_mass_cut
+from jetsmith.studies.top_w.performance import (
+    BASELINE,
+    FINER,
+    HEPTOPTAGGER,
+    SCORES,
+    Jets,
+    fixed_mass_cut,
+)
 from jetsmith.studies.top_w.scoring import Table
 from jetsmith.studies.top_w.shipped import VIEWS
 from jetsmith.studies.top_w.targets import TARGETS
@@ -170,32 +177,40 @@ def shipped(report: Report, judged: Mapping[tuple[str, str], Stage]) -> dict[str
         gain, by_pt = Estimate(*stage["gain"]), [Estimate(*g) for g in stage["gain_by_pt"]]
         found = {"auc": auc, "rejection": rejection, "gain": gain, "gain_by_pt": by_pt}
         results.setdefault(name, {})[view] = found
-        each = (rejection[model] for model in ("own_bdt", "own_dnn", f"{name}_dnn", name))
+        columns = ("own_bdt", "own_dnn", "resimulated_bdt", "resimulated_dnn", f"{name}_dnn", name)
+        each = (rejection.get(column, "") for column in columns)
         rows.append([name, VIEWS[view], *each, gain, auc[name]])
         gains += [[VIEWS[view], *by_pt]] * (name == "top")
     caption = (
         "Rejections at 80% (top) and 50% (w), from the trimmed jet's constituents alone: without "
-        "the combined mass. The BDT and the DNN are trained on each row's jets, and the gain is "
-        "over the best of the three."
+        "the combined mass. The BDT and the DNN are trained on each row's jets, and those "
+        "with a + also on the resimulated clusters that ours had. The gain is over the best rival."
     )
-    header = ["", "jets", "BDT", "DNN", "shipped DNN", "ours", "gain", "our AUC"]
+    header = ["", "jets", "BDT", "DNN", "BDT+", "DNN+", "shipped DNN", "ours", "gain", "our AUC"]
     report.table(caption, header, rows)
     bins = [f"{low:g} to {high:g}" for low, high in pairwise(TARGETS["top"].edges)]
     report.table("That gain for top quarks, by true pT.", ["", *bins], gains)
+    clusters = results["top"]["clusters"]
+    clusters["gain_without_muons"] = Estimate(*judged["top", "clusters"]["gain_without_muons"])
+    report.text(
+        "A muon among the clusters hints at a b quark. Among jets without one, the top tagger's "
+        f"gain on clusters is {clusters['gain_without_muons']}."
+    )
     return results
 
 
 def _as_they_cut(report: Report, jets: Jets, cuts: Mapping[str, Cuts]) -> dict[str, Any]:
-    """The two top taggers whose efficiency has a ceiling."""
+    """The top taggers whose efficiency has a ceiling."""
     edges, rows, results = TARGETS["top"].edges, [], {}
-    taggers = {"shower deconstruction": cuts["shower deconstruction"], "HEPTopTagger": HEPTOPTAGGER}
-    for label, passed in taggers.items():
+    taggers = {label: cuts[label] for label in ("shower deconstruction", FINER)}
+    for label, passed in (taggers | {"HEPTopTagger": HEPTOPTAGGER}).items():
         kept, left = (calibration.efficiency(t, passed, by="true_pt", edges=edges) for t in jets)
         for what, binned in (("efficiency", kept), ("rejection", left.inverse())):
             rows.append([label, what, *binned])
             results[f"{label} {what}"] = binned.as_json()
     caption = (
-        "HEPTopTagger has one working point; shower deconstruction comes as near 80% as it can."
+        "HEPTopTagger has one working point; shower deconstruction comes as near 80% as it can. "
+        "The paper stops merging its subjets at 15 GeV; a lower scale leaves more jets with three."
     )
     report.table(caption, ["", "", *kept.labels], rows)
     return results

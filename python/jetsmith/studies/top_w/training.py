@@ -1,7 +1,7 @@
 """The trained taggers: the paper's on the calorimeter's jets, and the models that ship."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import awkward as ak
@@ -14,6 +14,7 @@ from jetsmith.jets.records import with_info
 from jetsmith.studies.stages import MODEL, Stage, Study, Work
 from jetsmith.studies.top_w import masses
 from jetsmith.studies.top_w.reconstruction import without_em_fraction
+from jetsmith.studies.top_w.resimulation import resimulate
 from jetsmith.studies.top_w.samples import MAX_ABS_ETA, PILEUP, PLAIN_CLUSTERS, Samples, load
 from jetsmith.studies.top_w.targets import LEAST_CONSTITUENTS, LEAST_MASS, TARGETS, Target
 
@@ -32,6 +33,7 @@ QUICK_DNN: dict[str, Any] = {
 Taggers = Mapping[str, Stage]
 
 _TOPODNN_MIN_PT = 450
+_PLAIN_COPIES = 2  # so many of the resimulations are also shown without EM fractions
 _PT_BINS, _ETA_EDGES = 12, (0.4, 0.8, 1.3)
 _ABOUT = (
     "Pythia 8 (A14) at 13 TeV, flat in pT: {} against dijets. Clusters are the atlas card's with "
@@ -45,15 +47,22 @@ class Training:
     options: Mapping[str, Any]
     views: Sequence[str] = ("clusters",)
 
+    @property
+    def resimulated(self) -> bool:
+        """Whether it also gets the clusters of `resimulate`."""
+        return self.options["preset"] == "top" and "clusters" in self.views
+
 
 def _of_paper(target: str, model: str, **options: Any) -> Training:
     return Training(target, {"preset": f"{target}_{model}", "define": COMBINED, **options})
 
 
 def _shipped(target: str, views: Sequence[str], suffix: str) -> dict[str, Training]:
-    # With several views, an epoch already shows each event several times.
-    epochs = {"epochs": 7} if len(views) > 1 else {}
-    best = {"preset": target, "ensemble": 2 if target == "top" else 1, **epochs}
+    best: dict[str, Any] = {"preset": target, "ensemble": 1}
+    if len(views) > 1:  # an epoch already shows each event several times
+        best["epochs"] = 7
+    if target == "top":
+        best |= {"batch_size": 512, "weight_decay": 0.1} if len(views) > 1 else {"ensemble": 2}
     dnn = {"preset": f"{target}_dnn", **QUICK_DNN, "epochs": 30 // min(len(views), 2)}
     return {
         f"{target}{suffix}": Training(target, best, views),
@@ -82,20 +91,26 @@ def train(study: Study, samples: Samples, calibration: Stage, name: str, how: Tr
         _train,
         samples={process: samples[process] for process in (how.target, "dijet")},
         calibration=calibration if "define" in options else None,
-        how=Training(how.target, options, how.views),
+        how=replace(how, options=options),
+        **({"copies": resimulate(study)} if how.resimulated else {}),
     )
 
 
 def classes(
-    samples: Samples, target: Target, views: Sequence[str], calibration: Stage | None
+    samples: Samples,
+    target: Target,
+    views: Sequence[str],
+    calibration: Stage | None,
+    copies: Samples | None = None,
 ) -> dict[str, Any]:
     """The training jets of the signal and the background, each weighted to be flat in true pT.
 
-    With a `calibration`, they are those that the paper's BDT and DNN are trained on.
+    With a `calibration`, they are those that the paper's BDT and DNN are trained on. `copies`
+    adds resimulated clusters.
     """
     found = {}
     for process in (target.name, "dijet"):
-        jets = _in_views(samples[process], process, views)
+        jets = _in_views(samples[process], process, views, copies[process] if copies else [])
         jets = jets[target.wanted(jets, process)]
         if calibration is not None:
             jets = masses.calibrated(jets, calibration)
@@ -110,7 +125,11 @@ def classes(
 
 
 def _train(
-    work: Work, samples: Samples, calibration: Stage | None, how: Training
+    work: Work,
+    samples: Samples,
+    calibration: Stage | None,
+    how: Training,
+    copies: Samples | None = None,
 ) -> dict[str, Any]:
     target = TARGETS[how.target]
     low, high = target.pt_range
@@ -118,9 +137,10 @@ def _train(
         low = _TOPODNN_MIN_PT
         jets, options = _for_topodnn(samples, target), dict(how.options)
     else:
-        jets = classes(samples, target, how.views, calibration)
+        jets = classes(samples, target, how.views, calibration, copies)
         options = {**how.options, "reweight_pt": None}
     about = _ABOUT.format(f"{target.title} ({', '.join(how.views)})")
+    about += " The clusters were also simulated again, without pile-up." * how.resimulated
     # A trimmed jet may lie a little beyond the generator jet, on which |η| is cut.
     valid = {"min_pt": low, "max_pt": high, "max_abs_eta": MAX_ABS_ETA + 0.1, "sample": about}
     model = js.train.fit(
@@ -146,12 +166,20 @@ def _for_topodnn(samples: Samples, target: Target) -> dict[str, Any]:
     return found
 
 
-def _in_views(stages: list[Stage], process: str, views: Sequence[str]) -> ak.Array:
-    """Every training event once in each view. The first view is the only one with EM fractions."""
+def _in_views(
+    stages: list[Stage], process: str, views: Sequence[str], copies: list[Stage]
+) -> ak.Array:
+    """Every training event once in each view and each copy."""
     first, *others = (load(stages, process, view, ["training"]) for view in views)
+    others = [without_em_fraction(jets) for jets in others]
+    for jets in (stage.afresh()["clusters"] for stage in copies):
+        others.append(jets)
+        if PLAIN_CLUSTERS in views:
+            others.append(without_em_fraction(ak.to_packed(jets[jets["copy"] < _PLAIN_COPIES])))
     if not others:
         return first
-    every = [jets[others[-1].fields] for jets in (first, *map(without_em_fraction, others))]
+    shared = [name for name in first.fields if all(name in jets.fields for jets in others)]
+    every = [jets[shared] for jets in (first, *others)]
     return with_info(ak.concatenate(every), **vars(read_info(first)) | {"inputs": None})
 
 

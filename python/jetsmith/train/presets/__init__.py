@@ -8,7 +8,8 @@ from jetsmith.train.presets import atlas
 from jetsmith.train.presets.prongs import prongs
 
 PRESETS: dict[str, Mapping[str, Any]] = {
-    "top": prongs(3),
+    "top": prongs(3)
+    | {"layers": (128, 64), "activation": "silu", "optimizer": "muon", "epochs": 8},
     "w": prongs(2),
     "top_bdt": atlas.bdt(atlas.TOP_BDT_INPUTS),
     "top_dnn": atlas.dnn(atlas.TOP_DNN_INPUTS, layers=(18, 16, 14, 10, 5), learning_rate=5e-5),
