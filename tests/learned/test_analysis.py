@@ -1,10 +1,12 @@
 import awkward as ak
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import jetsmith as js
 from batch.kit import make_events, read_rows, write_events
 from jetsmith.batch.analysis import load_analysis
+from jetsmith.jets.spaces import accepted
 from learned.kit import toy_model
 
 ANALYSIS = """
@@ -53,3 +55,18 @@ def test_an_analysis_gives_the_jets_of_the_python_call(tmp_path, model, options)
 def test_mistakes_are_found_before_any_work(model, keys, message):
     with pytest.raises(ValueError, match=message):
         load_analysis({"jets": {"algorithm": "learned", "model": str(model)} | keys})
+
+
+@pytest.mark.parametrize("name", ["pfnano.root", "uproot-issue513.root"])
+def test_the_shipped_analysis_finds_the_hardest_anti_kt_jets_of_public_files(
+    public_data, tmp_path, name
+):
+    js.run("learned", public_data / name, tmp_path / "jets.root")
+    rows = read_rows(tmp_path / "jets.root")
+    [events] = js.read(public_data / name)
+    hardest = js.cluster(accepted(events.particles), radius=0.8, min_pt=150)[:, :1]
+    momenta = ak.zip({field: rows[field] for field in ("pt", "eta", "phi")})
+    ours = ak.unflatten(momenta, np.bincount(rows.entry.to_numpy(), minlength=len(events)))
+    found = js.stats.jet_finding(ours, hardest, max_delta_r=0.2)
+    assert found.recall().value >= 0.8
+    assert found.response().value == pytest.approx(1, abs=0.1)
