@@ -31,6 +31,7 @@ MODULES = {
     "sim.strange": ("sim.strange", "detector.md#strange-tagging-quantities"),
     "tagging": ("tagging", "tagging.md"),
     "train": ("train", "training.md"),
+    "tagging.learned": ("tagging.learned", "learned-clustering.md"),
     "stats": ("stats", "evaluating.md"),
     "topics": ("stats.topics", "topics.md"),
     "calibration": ("calibration", "calibration.md"),

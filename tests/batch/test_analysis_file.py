@@ -78,7 +78,7 @@ def test_an_input_in_place_of_the_analysis_is_explained(files):
         load_analysis(files[0])
 
 
-@pytest.mark.parametrize("name", ["quark-gluon", "top", "w"])
+@pytest.mark.parametrize("name", ["quark-gluon", "top", "w", "learned"])
 def test_shipped_analyses_run(name, run, files):
     assert len(run(name, files[0])) > 0
 

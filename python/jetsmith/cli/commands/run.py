@@ -12,7 +12,8 @@ def command(
     analysis: Annotated[
         str,
         typer.Argument(
-            metavar="ANALYSIS", help="A TOML file, or a shipped one: quark-gluon, strange, top, w."
+            metavar="ANALYSIS",
+            help="A TOML file, or a shipped one: quark-gluon, strange, top, w, learned.",
         ),
     ],
     output: options.Output,
