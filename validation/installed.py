@@ -22,6 +22,7 @@ import uproot
 
 import jetsmith as js
 from jetsmith.io import EventWriter
+from jetsmith.io.errors import BadFile
 
 PACKAGE = Path(js.__file__).parent
 SAMPLE = PACKAGE / "data" / "demo.root"
@@ -83,7 +84,7 @@ def use_parquet():
 
 def use_hdf5():
     Path("empty.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
-    with suppress(ValueError):  # the library got as far as finding nothing in it
+    with suppress(BadFile):  # h5py got as far as finding nothing in it
         list(js.read("empty.h5"))
 
 
