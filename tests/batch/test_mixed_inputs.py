@@ -106,8 +106,7 @@ def test_a_luminosity_mask_spares_simulated_nanoaod(run, public_data, tmp_path):
 
 
 def test_labels_outlive_a_second_run(run, public_data):
-    analysis = {"jets": {"radius": 0.4, "min_pt": 20}, "input": {"allow_unclosed": True}}
-    first = run(analysis, public_data / "sk_example_HS.hepmc.zst")
+    first = run({"jets": {"radius": 0.4, "min_pt": 20}}, public_data / "sk_example_HS.hepmc.zst")
     second = run(with_jets(STORED, select="parton == 21"), run.output)
     assert second.pt.to_list() == first.pt[first.parton == 21].to_list() != []
     assert set(second.parton.to_list()) == {21}

@@ -9,7 +9,7 @@ import pyhepmc
 import pytest
 
 import jetsmith as js
-from jetsmith.io import BadFile, InputSettings, open_source
+from jetsmith.io import BadFile, open_source
 from jetsmith.io.inspection import inspect
 from jetsmith.io.tables import hepmc
 from jetsmith.jets.definition import read_info
@@ -52,7 +52,7 @@ def read(path, data=None, **options):
     [("sk_example_HS.hepmc.zst", 25), ("last_event_issue.hepmc", 1), ("pythia6.dat", 1)],
 )
 def test_public_files_agree_with_pyhepmc(public_data, name, entries):
-    events = read(public_data / name, chunk_size=7, allow_unclosed=name.startswith("sk_"))
+    events = read(public_data / name, chunk_size=7)
     assert len(events) == entries
     with pyhepmc.open(public_data / name) as file:
         others = list(file)
@@ -67,11 +67,7 @@ def test_public_files_agree_with_pyhepmc(public_data, name, entries):
 
 @pytest.mark.parametrize("name", ["sk_example_HS.hepmc.zst", "last_event_issue.hepmc"])
 def test_mothers_and_vertices_agree_with_pyhepmc(public_data, name):
-    path = public_data / name
-    with (
-        open_source(path, InputSettings(allow_unclosed=True)) as source,
-        pyhepmc.open(path) as file,
-    ):
+    with open_source(public_data / name) as source, pyhepmc.open(public_data / name) as file:
         truth, other = source.read(0, 1, ["truth"]).truth[0].to_list(), file.read()
     final = {(p["px"], p["py"]): p for p in truth if p["status"] == 1}
     for theirs in (particle for particle in other.particles if particle.status == 1):
@@ -129,14 +125,24 @@ def test_however_it_is_saved_the_events_are_the_same(tmp_path, monkeypatch, save
 
 
 @pytest.mark.parametrize("block", [97, 101, 1 << 22])
-def test_a_file_that_was_cut_between_events_is_refused(tmp_path, monkeypatch, block):
+def test_a_file_that_may_be_cut_between_events_is_reported(tmp_path, monkeypatch, caplog, block):
     monkeypatch.setattr(hepmc, "_BLOCK_BYTES", block)
     cut = listing().partition("E 3 ")[0]
     for text, events in [(cut, 3), (cut + listing(), 8), (listing() + cut, 8)]:
-        with pytest.raises(BadFile, match=f"truncated. If its {events} events are all, set allow_"):
-            read(tmp_path / "cut", text)
-        assert len(read(tmp_path / "cut", allow_unclosed=True)) == events
-    assert re.search(r"cut off.*allow_unclosed = true", inspect(str(tmp_path / "cut")), re.S)
+        caplog.clear()
+        assert len(read(tmp_path / "cut", text, chunk_size=2)) == events
+        [message] = caplog.messages
+        assert re.search(f"{tmp_path}/cut: .*closing line.* its {events} events", message)
+    assert "closing line" in inspect(str(tmp_path / "cut"))
+    caplog.clear()
+    read(tmp_path / "whole", listing() + listing())
+    assert not caplog.messages
+
+
+def test_a_run_reports_a_missing_closing_line_once(tmp_path, caplog):
+    (path := tmp_path / "cut").write_text(listing().partition("E 3 ")[0])
+    js.run({"jets": {"radius": 0.4}}, path, tmp_path / "jets.root", workers=1, chunk_size=1)
+    assert sum("its 3 events" in message for message in caplog.messages) == 1
 
 
 @pytest.mark.parametrize("version", ["hepmc2", "hepmc3"])

@@ -61,7 +61,7 @@ def test_awkward_particles(rng, algorithm, instruction_set):
 
 @pytest.mark.parametrize("name", ["pfnano.root", "uproot-issue513.root", "sk_example_HS.hepmc.zst"])
 def test_real_files(public_data, name, algorithm):
-    for events in js.read(public_data / name, allow_unclosed=True):
+    for events in js.read(public_data / name):
         assert_engines_agree(events.particles[["pt", "eta", "phi", "mass"]], algorithm, [0.4, 0.8])
 
 

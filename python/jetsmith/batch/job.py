@@ -17,7 +17,7 @@ from jetsmith.batch.summary import Summary
 from jetsmith.execute import Failure, Job, Pool, Result, Results, Shard, Unit
 from jetsmith.io import BadFile, Source
 from jetsmith.io.paths import is_url
-from jetsmith.io.source import check_chunk_size
+from jetsmith.io.source import check_chunk_size, report_doubt
 
 _MOST_LISTED = 10
 _PILEUP_COLLISIONS_IN_A_UNIT = 3000
@@ -30,6 +30,7 @@ class _Survey:
     fingerprint: str
     edges: Sequence[int]  # of the units
     modified: int | None
+    doubt: str | None
 
 
 class AnalysisJob(Job):
@@ -68,6 +69,8 @@ class AnalysisJob(Job):
             raise _bad_files(bad)
         units = []
         for file, survey in surveys.items():
+            if isinstance(survey, _Survey):  # said here, since workers have no terminal
+                report_doubt(self.inputs[file].path, survey.doubt)
             parts = self._divide(file, survey)
             total = count * len(parts)
             units += [u for i, u in enumerate(parts) if shard.holds(file * len(parts) + i, total)]
@@ -115,7 +118,7 @@ class AnalysisJob(Job):
     def _survey(self, source: Source, given: Input, threads: int) -> _Survey:
         modified = None if is_url(given.location) else Path(given.location).stat().st_mtime_ns
         if not source.entries:
-            return _Survey(0, source.fingerprint, [0, 0], modified)
+            return _Survey(0, source.fingerprint, [0, 0], modified, source.doubt)
         fields = self._fields(source, given)
         if (kind := (source.layout, given.sample, *fields)) not in self._tried:
             self._process(source, given, 0, 0, threads)
@@ -125,7 +128,7 @@ class AnalysisJob(Job):
         else:
             most = _fitting(source.chunk_size_for(fields), self.analysis)
             edges = source.chunk_edges(fields, most)
-        return _Survey(source.entries, source.fingerprint, edges, modified)
+        return _Survey(source.entries, source.fingerprint, edges, modified, source.doubt)
 
     def _fields(self, source: Source, given: Input) -> list[str]:
         fields = fields_to_read(self.analysis, source, given.sample)

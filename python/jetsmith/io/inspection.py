@@ -26,11 +26,9 @@ def inspect(
     """Return the TOML text. Long lists of names are cut short, unless `everything` is asked for."""
     path = expand_inputs(path)[0]
     given: dict[str, Any] = {"tree": tree} if tree else {}
-    with open_source(path, InputSettings.parse(given | {"allow_unclosed": True}), stored) as source:
+    with open_source(path, InputSettings.parse(given), stored) as source:
         lines = _summary(source, None if everything else _MOST_NAMES)
-        if source.table.is_unclosed:
-            given["allow_unclosed"] = True
-            lines += _comment("A closing line is missing: check that no events were cut off.")
+        lines += _comment(f"warning: {source.doubt}") if source.doubt else []
         if not isinstance(source.reader, Mapped):
             return "\n".join([*lines, *_analysis(source, given, stored), ""])
         guessed = guess_settings(source.table)

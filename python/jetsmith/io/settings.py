@@ -37,8 +37,6 @@ class InputSettings(Settings):
         Allow `particles` from a file that holds only its jets' constituents.
     drop_invalid
         Drop particles with NaN, infinite or negative momenta, and count them in `dropped`.
-    allow_unclosed
-        Read a HepMC file without its closing line, which cannot be told from one that was cut.
     puppi
         Weight PFNano's momenta. By default, yes, except in stored jets made without PUPPI.
     keep_species
@@ -62,7 +60,6 @@ class InputSettings(Settings):
     radius: float | None = Field(default=None, gt=0)
     recluster: bool = False
     drop_invalid: bool = False
-    allow_unclosed: bool = False
     puppi: bool | None = None
     keep_species: bool = False
     correct_jets: bool = True

@@ -1,5 +1,6 @@
 """An open input file, and `jetsmith.read` on top of it."""
 
+import logging
 import math
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ import numpy as np
 from jetsmith.io.chunks import Chunks
 from jetsmith.io.columns import Jagged, Records, to_layout
 from jetsmith.io.description import read_description
-from jetsmith.io.errors import BadFile, Unsuitable
+from jetsmith.io.errors import Unsuitable
 from jetsmith.io.finishing import Finisher
 from jetsmith.io.identity import event_ids
 from jetsmith.io.kinematics import doubles
@@ -48,12 +49,6 @@ class Source:
 
     def __init__(self, table: Table, settings: InputSettings, stored: str | bool | None) -> None:
         self.path, self.entries, self.fingerprint = table.path, table.entries, table.fingerprint
-        if table.is_unclosed and not settings.allow_unclosed:
-            raise BadFile(
-                table.path,
-                "a closing line END_EVENT_LISTING is missing, so the file may be truncated. "
-                f"If its {table.entries:,} events are all, set allow_unclosed = true under [input]",
-            )
         self.table = table
         self._settings = settings
         self._prefers_jets = bool(stored)
@@ -76,6 +71,16 @@ class Source:
     def close(self) -> None:
         """Close the file, as the end of a `with` block does."""
         self.table.close()
+
+    @property
+    def doubt(self) -> str | None:
+        """Why entries may be missing from a file that can be read."""
+        if not self.table.is_unclosed:
+            return None
+        return (
+            "a closing line END_EVENT_LISTING is missing, so the file may have been cut; "
+            f"check that its {self.entries:,} events are all"
+        )
 
     @cached_property
     def holds(self) -> Fields:
@@ -326,6 +331,11 @@ def check_chunk_size(chunk_size: int | None) -> None:
         raise ValueError(f"the chunk size must be a positive integer, not {chunk_size!r}")
 
 
+def report_doubt(path: str, doubt: str | None) -> None:
+    if doubt:
+        logging.getLogger("jetsmith").warning(f"warning: {path}: {doubt}")
+
+
 def _chunks(
     paths: list[str],
     settings: InputSettings,
@@ -335,6 +345,7 @@ def _chunks(
 ) -> Generator[ak.Array, None, None]:
     for path in paths:
         with open_source(path, settings, stored) as source:
+            report_doubt(path, source.doubt)
             if not source.entries:  # it need not have the fields
                 continue
             step = chunk_size or source.chunk_size_for(fields)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from jetsmith import _core
-from jetsmith.io import event_ids, fingerprint_of
+from jetsmith.io import event_ids, fingerprint_of, open_source
 from jetsmith.jets.definition import JetInfo, read_info
 from jetsmith.jets.nesting import make_lists, make_records, unnest
 from jetsmith.jets.records import VECTOR_BEHAVIOR, momentum_records
@@ -103,7 +103,7 @@ class Detector:
         if settings.pileup_file is not None:
             if not self.card.pileup.mean:
                 raise ValueError("pileup_file needs pileup, the mean number of collisions to add")
-            with pools.open_pool(settings.pileup_file) as source:
+            with open_source(settings.pileup_file) as source:
                 source.check(["truth"])
                 self._pool_fingerprint = source.fingerprint
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 import awkward as ak
 
-from jetsmith.io import InputSettings, Source, open_source
+from jetsmith.io import open_source
 from jetsmith.sim.card import PileUp
 from jetsmith.sim.generation import generate_range
 from jetsmith.sim.sample import Sample
@@ -20,13 +20,8 @@ def minimum_bias(pileup: PileUp, path: str | None, *, workers: int | None) -> ak
     if path is None:
         sample = Sample.of("minbias", collision_energy=pileup.collision_energy)
         return generate_range(sample, 0, pileup.pool_events, keep=["truth"], workers=workers)
-    with open_pool(path) as source:
+    with open_source(path) as source:
         return source.read(0, min(pileup.pool_events, source.entries), ["truth"])
-
-
-def open_pool(path: str) -> Source:
-    """Only the first events are drawn from, so it does no harm if the last were cut off."""
-    return open_source(path, InputSettings(allow_unclosed=True))
 
 
 def remembered(key: Hashable, make: Callable[[], Columns]) -> Columns:
