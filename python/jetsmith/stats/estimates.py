@@ -23,6 +23,10 @@ class Estimate(NamedTuple):
     value: float
     error: float
 
+    def times(self, factor: float) -> "Estimate":
+        """The same in another unit, such as per cent."""
+        return Estimate(factor * self.value, abs(factor) * self.error)
+
     def __str__(self) -> str:
         if not 0 < self.error < math.inf:
             return f"{self.value:.4g}"

@@ -41,7 +41,7 @@ class IrcSafety:
 
     def __str__(self) -> str:
         return "\n".join(
-            f"{name}: {Estimate(*(100 * x for x in movement.changed))} % of events changed"
+            f"{name}: {movement.changed.times(100)} % of events changed"
             for name, movement in vars(self).items()
         )
 

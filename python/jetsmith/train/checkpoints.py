@@ -86,3 +86,11 @@ class Checkpoint:
             groups.setdefault(group, {})[name] = values
         best = [groups.get(str(member), {}) for member in range(len(header["history"]))]
         return State(header["history"], best, groups["current"])
+
+
+def best_epoch(history: list[dict[str, float]]) -> str:
+    """In words, for a training's summary."""
+    losses = [epoch["validation_loss"] for epoch in history]
+    return (
+        f"best validation loss {min(losses):.5f} in epoch {np.argmin(losses) + 1} of {len(losses)}"
+    )

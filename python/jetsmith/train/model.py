@@ -16,6 +16,7 @@ from jetsmith.support.names import check_name
 from jetsmith.support.threads import thread_count
 from jetsmith.tagging import Description, Tagger
 from jetsmith.tagging.runtime import write_model
+from jetsmith.train.checkpoints import best_epoch
 from jetsmith.train.samples import Reader, Sample
 from jetsmith.train.store import Store
 
@@ -120,9 +121,7 @@ class Model:
             left_out = f", of which {unusable:,} are empty, out of range or undefined"
             lines.append(f"{name}: {count:,} jets" + left_out * bool(unusable))
         for epochs in self.history:
-            losses = [epoch["validation_loss"] for epoch in epochs]
-            best = f"{min(losses):.5f} in epoch {np.argmin(losses) + 1} of {len(losses)}"
-            lines.append(f"{self.settings.model}: best validation loss {best}")
+            lines.append(f"{self.settings.model}: {best_epoch(epochs)}")
         return "\n".join(lines + self._test_figures())
 
     def _test_figures(self) -> list[str]:

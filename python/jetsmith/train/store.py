@@ -18,7 +18,7 @@ from jetsmith.tagging import Description
 from jetsmith.tagging.preprocessing import Block, Members, Tensors
 from jetsmith.train.samples import Piece, Reader, Sample
 
-_SHUFFLE_KEY = "0" * 16
+SPLIT_KEY = "0" * 16  # of the lots that split events into training, validation and test
 
 
 class Store:
@@ -49,7 +49,7 @@ class Store:
                 except ValueError as error:
                     raise ValueError(f"the sample {name}: {error}") from error
             self._block, labels = writer.finish(reader.description)
-        lots = event_lots(labels["events"], _SHUFFLE_KEY)
+        lots = event_lots(labels["events"], SPLIT_KEY)
         self._places = order = np.lexsort((labels["pt"], labels["sample"], lots))
         self.lot = lots[order]
         self.sample, self.position = labels["sample"][order], labels["position"][order]

@@ -59,9 +59,8 @@ def applications(scores: Scores) -> dict[str, Any]:
     precision = precision_in_w_decays(roc)
     # |Vcs / Vcd| is √(f / (1 − f)), so its relative error is that on f over 2 f (1 − f).
     needed = (precision.min() / (2 * share * (1 - share) * _WANTED_PRECISION)) ** 2
-    rejection = roc.rejection(0.02)
     return {
-        "ratio_at_2_percent": stats.Estimate(0.02 * rejection.value, 0.02 * rejection.error),
+        "ratio_at_2_percent": roc.rejection(0.02).times(0.02),
         "binned_significance": roc.working_point(0.5).binned_significance,
         "precision": precision.min(),
         "at_efficiency": EFFICIENCIES[precision.argmin()],

@@ -16,10 +16,10 @@ from jetsmith.support.arrays import Indices
 from jetsmith.tagging.learned.clusterer import charges_of
 from jetsmith.train.clustering.settings import ClusteringSettings
 from jetsmith.train.samples import Sample
+from jetsmith.train.store import SPLIT_KEY
 
 MOST_PARTICLES = 5000
 
-_SHUFFLE_KEY = "0" * 16
 _FIELDS = ("particles.*", "partons")
 
 
@@ -113,7 +113,7 @@ def _convert(chunk: ak.Array, settings: ClusteringSettings, threads: int) -> Eve
     partons = _per_event(axes[:, 1:3], targets.offsets)
     given = {name: ak.to_numpy(chunk[name]) for name in ("id", "weight") if name in chunk.fields}
     weights = given.get("weight", np.ones(len(chunk))).astype(np.float64)
-    lot = event_lots(given.get("id", np.arange(len(chunk))), _SHUFFLE_KEY)
+    lot = event_lots(given.get("id", np.arange(len(chunk))), SPLIT_KEY)
     has_object = [
         (truth_labels(own[:, :4], near, settings.truth_radius) >= 0).any()
         for own, near in zip(particles, partons, strict=True)

@@ -7,15 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import jetsmith
 from jetsmith.execute import Progress
 from jetsmith.execute.workspace import Workspace
 from jetsmith.io import fingerprint_of
 from jetsmith.support.extras import require
 from jetsmith.support.threads import thread_count
-from jetsmith.train.checkpoints import Checkpoint
+from jetsmith.train.checkpoints import Checkpoint, best_epoch
 from jetsmith.train.clustering.events import load_events
 from jetsmith.train.clustering.settings import ClusteringSettings
 from jetsmith.train.fitting import check_output
@@ -41,10 +39,8 @@ class ClusteringFit:
     passes: int
 
     def __str__(self) -> str:
-        losses = [epoch["validation_loss"] for epoch in self.history]
-        best = f"{min(losses):.5f} in epoch {np.argmin(losses) + 1} of {len(losses)}"
         lines = [f"{name}: {count:,} events" for name, count in self.events.items()]
-        return "\n".join([*lines, f"{self.settings.network}: best validation loss {best}"])
+        return "\n".join([*lines, f"{self.settings.network}: {best_epoch(self.history)}"])
 
 
 def fit_clustering(

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from jetsmith.io import InputSettings
+from jetsmith.jets.spaces import INPUT_MAX_ABS_ETA, INPUT_MIN_PT
 from jetsmith.support.settings import one_of
 from jetsmith.train.settings import LoopSettings
 
@@ -24,8 +25,8 @@ class ClusteringSettings(LoopSettings):
     """The keywords of `fit_clustering`. docs/training-clustering.md explains them."""
 
     input: InputSettings = Field(default_factory=InputSettings)
-    input_min_pt: float = Field(0.5, ge=0)
-    input_max_abs_eta: float = Field(2.4, gt=0, le=6)
+    input_min_pt: float = Field(INPUT_MIN_PT, ge=0)
+    input_max_abs_eta: float = Field(INPUT_MAX_ABS_ETA, gt=0, le=6)
     truth_radius: float = Field(0.8, gt=0, le=3)
     validation: float = Field(0.05, gt=0, lt=1)
     uncharged_share: float = Field(0.15, ge=0, le=1)
