@@ -203,6 +203,7 @@ CALLS = [cluster, pileup, groom, observe, top_taggers, images, select_and_match,
 
 
 @pytest.mark.parametrize("call", [*CALLS, detector])
+@pytest.mark.filterwarnings("ignore:.*encountered in cast")  # NumPy says so of NaN as an integer
 @fuzzer(quick=12)
 @given(data=st.data(), rng=generators, how=executions)
 def test_bindings(call, data, rng, how):

@@ -2,9 +2,9 @@
 
 import awkward as ak
 import numpy as np
-import uproot
 
 import jetsmith as js
+from batch.kit import read_rows
 from jetsmith import calibration
 from jetsmith.io import read_provenance
 from jetsmith.stats.topics.tables.files import read_histograms
@@ -42,7 +42,7 @@ def jets(path):
     return {name: rows[name].to_list() for name in rows.fields if rows[name].ndim == 1} | {
         "constituents": ak.sum(rows.constituents.pt, axis=1).to_list(),
         "tau1, with the stored radius": js.observe(rows, "tau1").tau1.to_list(),
-        "image": ak.sum(ak.sum(ak.sum(table(path).image, -1), -1), -1).to_list(),
+        "image": ak.sum(ak.sum(ak.sum(read_rows(path).image, -1), -1), -1).to_list(),
         "histogram": histogram.values.tolist(),
         "histogram variances": histogram.variances.tolist(),
         "events": provenance["inputs"][0]["events"],
@@ -50,15 +50,8 @@ def jets(path):
     }
 
 
-def table(path):
-    if path.suffix == ".parquet":
-        return ak.from_parquet(path)
-    with uproot.open(path) as file:
-        return file["Jets"].arrays()
-
-
 def unfolding(path):
-    columns = table(path)
+    columns = read_rows(path)
     found = {
         name: float(np.sum(columns[name] * np.arange(len(columns)))) for name in columns.fields
     }

@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import jetsmith as js
+from batch.kit import read_rows
 from command_line import invoke
 from jetsmith.batch.analysis import load_analysis
 from jetsmith.io import description
@@ -19,7 +20,7 @@ from jetsmith.stats.topics.tables.files import read_histograms
 from jetsmith.train import training_file
 from jetsmith.train.checkpoints import Checkpoint, State
 from jetsmith.train.unfolding.files import unfold
-from stored.readers import READERS, table
+from stored.readers import READERS
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/values.json"))
 NEWER = "format version 99, and this jetsmith reads up to 1; upgrade"
@@ -55,7 +56,7 @@ def test_stored_shards_merge(release, name, tmp_path):
 
 def test_a_stored_analysis_writes_what_it_did(release, tmp_path):
     js.run(release / "analysis.toml", release / "events.root", tmp_path / "jets.root")
-    now, then = table(tmp_path / "jets.root"), table(release / "jets.root")
+    now, then = read_rows(tmp_path / "jets.root"), read_rows(release / "jets.root")
     assert ak.almost_equal(now[then.fields], then, rtol=1e-5)
 
 
