@@ -17,7 +17,7 @@ from jetsmith.support.json_values import plain_values
 from jetsmith.support.names import check_name
 from jetsmith.support.threads import thread_count
 
-STUDIES = ("strange", "quark-gluon", "top-w")
+STUDIES = ("strange", "quark-gluon", "top-w", "clustering")
 FORMAT_VERSION = 1
 
 _SMOKE = "The size smoke only shows that every step runs: its samples are too small for physics."
@@ -52,7 +52,7 @@ def run(
     if not isinstance(seed, Integral) or seed < 0:
         raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}")
     # Whatever is not installed is reported now, and not after hours of generation.
-    for module in ("matplotlib", "torch", "lightgbm", "onnxscript"):
+    for module in ("matplotlib", "torch", "lgatr", "lightgbm", "onnxscript"):
         require(module, extra="study")
     script = import_module(f"jetsmith.studies.{name.replace('-', '_')}")
     for option in options:

@@ -12,7 +12,9 @@ _SIZES = "smoke (a minute), standard (up to four hours on two cores) or paper."
 
 
 def command(
-    name: Annotated[str, typer.Argument(metavar="STUDY", help="strange, quark-gluon or top-w.")],
+    name: Annotated[
+        str, typer.Argument(metavar="STUDY", help="strange, quark-gluon, top-w or clustering.")
+    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="For the stages and the results.")
     ],
