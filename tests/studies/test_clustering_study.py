@@ -2,10 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import jetsmith as js
-from jetsmith.cli import build_app
+from command_line import invoke
 from jetsmith.studies.clustering import models, paper
 from jetsmith.tagging.learned import Clusterer
 from jetsmith.train import ClusteringSettings
@@ -53,7 +52,7 @@ def test_the_command_resumes_to_the_model_that_python_trains(folder, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         js.train.run(file, output, threads=1, progress=interrupt)
     assert list(tmp_path.glob("*.unfinished/checkpoint.npz"))
-    result = CliRunner().invoke(build_app(), ["train", str(file), "-o", str(output)])
+    result = invoke("train", file, "-o", output, "--threads", 1)
     assert "best validation loss" in result.output
 
     first, whole, resumed = (
