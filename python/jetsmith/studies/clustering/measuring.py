@@ -50,7 +50,7 @@ def shipped(study: Study) -> Results:
 
 def table_1(study: Study) -> Results:
     """Ghosts are costly, so the models see part of the test events, and AK8 that part and all."""
-    events = study.by_size(6, 800, None)
+    events = study.by_size(6, 2000, None)
     algorithms: dict[str, Algorithm] = {"AK8": AK8}
     algorithms |= {name: stage for name, stage in trainings(study).items() if name[:3] != "on "}
     return {
@@ -90,7 +90,7 @@ def grid(study: Study) -> list[Results]:
 
 
 def safety(study: Study) -> Results:
-    many, some, few = study.by_size((4, 2, 2), (1500, 300, 80), (10_000,) * 3)
+    many, some, few = study.by_size((4, 2, 2), (2000, 300, 200), (10_000,) * 3)
     tested: dict[str, tuple[Algorithm, int]] = {
         "AK8": (AK8, many),
         "safe": (models.shipped(study, "safe"), many),
