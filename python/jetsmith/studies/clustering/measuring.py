@@ -90,7 +90,7 @@ def grid(study: Study) -> list[Results]:
 
 
 def safety(study: Study) -> Results:
-    many, some, few = study.by_size((4, 2, 2), (2000, 300, 200), (10_000,) * 3)
+    many, some, few = study.by_size((4, 2, 2), (2000, 300, 80), (10_000,) * 3)
     tested: dict[str, tuple[Algorithm, int]] = {
         "AK8": (AK8, many),
         "safe": (models.shipped(study, "safe"), many),
