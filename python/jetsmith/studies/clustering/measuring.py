@@ -52,7 +52,9 @@ def table_1(study: Study) -> Results:
     """Ghosts are costly, so the models see part of the test events, and AK8 that part and all."""
     events = study.by_size(6, 2000, None)
     algorithms: dict[str, Algorithm] = {"AK8": AK8}
-    algorithms |= {name: stage for name, stage in trainings(study).items() if name[:3] != "on "}
+    algorithms |= {
+        name: stage for name, stage in trainings(study).items() if not name.startswith("on ")
+    }
     return {
         "events": len(find(study, AK8, events=events).finding.weights),
         "ak8_on_all_events": {

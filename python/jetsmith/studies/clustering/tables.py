@@ -4,7 +4,6 @@ import math
 
 from jetsmith.plots.report import Report
 from jetsmith.sim.levels import LEVELS
-from jetsmith.stats import Estimate
 from jetsmith.studies.clustering import paper, samples, scoring
 from jetsmith.studies.clustering.measuring import Results
 from jetsmith.studies.findings import Finding, tabulate
@@ -120,7 +119,7 @@ def safety(report: Report, results: Results) -> None:
         "happen. The changes come after the input cuts.",
         ["algorithm", "events", *scoring.CHANGES],
         (
-            [name, row["events"], *(Estimate(*(100 * x for x in row[c])) for c in scoring.CHANGES)]
+            [name, row["events"], *(row[c].times(100) for c in scoring.CHANGES)]
             for name, row in results.items()
         ),
     )
