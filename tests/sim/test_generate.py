@@ -97,6 +97,12 @@ def test_z_samples_fill_the_central_window_evenly(process, flavor):
     assert np.median((partons[:, 0] + partons[:, 1]).mass) == pytest.approx(91.19, abs=0.5)
 
 
+def test_minimum_bias_is_soft():
+    particles = js.generate("minbias", 10, seed=3, truth=False, workers=1).particles
+    assert len(particles) == 10
+    assert 0.2 < ak.mean(particles.pt) < 0.8
+
+
 def test_events_may_share_a_hard_process():
     events = js.generate("qcd-dd", 12, showers=4, **HARD_ONLY)
     pt, eta = (events.partons[name][:, 0].to_numpy() for name in ("pt", "eta"))

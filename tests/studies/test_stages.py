@@ -69,9 +69,10 @@ def test_an_interrupted_stage_finds_its_files_again(tmp_path):
 
 def test_the_files_of_a_sample_hold_its_events_in_order(tmp_path, monkeypatch):
     monkeypatch.setattr(stages, "EVENTS_PER_FILE", 7)
-    parts = Study(tmp_path, "smoke", seed=3).generate("soft", "minbias", 10, truth=False)
+    quick = {"min_pt": 20, "variation": "no-mpi", "truth": False}
+    parts = Study(tmp_path, "smoke", seed=3).generate("soft", "dijet", 10, **quick)
     stored = ak.concatenate([chunk for part in parts for chunk in js.read(part.folder / EVENTS)])
-    whole = js.generate("minbias", 10, seed=3, truth=False, workers=1)
+    whole = js.generate("dijet", 10, seed=3, workers=1, **quick)
     assert stored.id.to_list() == whole.id.to_list()
     assert stored.particles.px.to_list() == whole.particles.px.to_list()
 
