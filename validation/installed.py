@@ -117,7 +117,8 @@ def use_plot():
 
 def use_dask():
     import_module("jetsmith.execute.dask_pool")
-    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"processes": False, "protocol": "tcp://", "scheduler_kwargs": {"dashboard": False}}
+    options |= {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with import_module("distributed").Client(n_workers=1, **options) as client:
         assert js.run("demo", SAMPLE, "dask.root", scheduler=client).rows > 0
 
