@@ -28,11 +28,18 @@ def given(*pages):
     return lambda function: GIVENS.update(dict.fromkeys(pages, function))
 
 
+@cache
+def demo_events():
+    return next(js.read(DEMO, fields=["particles.*", "partons", "decays"]))[:60]
+
+
 def prepare(reader):
     shutil.copytree(ROOT / "examples", "examples")
-    events = next(js.read(DEMO, fields=["particles.*", "partons", "decays"]))[:60]
-    write_events("events.root", events)
-    reader.names["events"] = events
+    shared = reader.request.getfixturevalue("tmp_path_factory").getbasetemp() / "demo-events.root"
+    if not shared.exists():
+        write_events(shared, demo_events())
+    shutil.copy(shared, "events.root")
+    reader.names["events"] = ak.Array(demo_events())
     page = reader.page.relative_to(ROOT).as_posix().removeprefix("docs/").removesuffix(".md")
     if page in GIVENS:
         GIVENS[page](reader)
