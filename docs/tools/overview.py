@@ -37,14 +37,15 @@ def jets_of(process):
 def draw_jet(ax, jet, trimmed):
     def draw(particles, **style):
         dphi = (particles.phi - jet.phi[0] + np.pi) % (2 * np.pi) - np.pi
-        ax.scatter(particles.eta - jet.eta[0], dphi, 7 * particles.pt**0.8, linewidth=0, **style)
+        dy = particles.rapidity - jet.rapidity[0]
+        ax.scatter(dy, dphi, 7 * particles.pt**0.8, linewidth=0, **style)
 
     draw(jet.constituents[0], color="#cccccc")
     subjets = js.cluster(trimmed, algorithm="kt", radius=1.0, n_jets=3)[0]
     for subjet, color in zip(subjets, (BLUE, ORANGE, GREEN), strict=True):
         draw(subjet.constituents, color=color, alpha=0.7)
     ax.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linestyle=":"))
-    ax.set(xlabel="Δη", ylabel="Δφ")
+    ax.set(xlabel="Δy", ylabel="Δφ")
     ax.set_aspect("equal", adjustable="datalim")
     ax.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1], title="Cluster")
 
