@@ -115,6 +115,6 @@ def test_the_manual_s_own_description_runs(tmp_path, fat_jets):
     pick = np.eye(4, dtype=np.float32)[:, 2:]
     options["model"] = networks.save(tmp_path / "pfn.onnx", nodes, *shapes, pick=pick)
     particles = fat_jets.constituents[fat_jets.constituents.pt > 0]
-    particles["track_d0"], particles["track_d0_error"] = particles.d0, particles.d0Err
+    particles["d0_error"] = particles.d0Err
     expected = ak.sum(np.minimum(np.maximum(particles.d0 / particles.d0Err, -5), 5), axis=1)
     assert_allclose(js.Tagger(**options)(particles), expected, atol=1e-3)
