@@ -115,6 +115,6 @@ def test_the_manual_s_own_description_runs(tmp_path, fat_jets):
     pick = np.eye(4, dtype=np.float32)[:, 2:]
     options["model"] = networks.save(tmp_path / "pfn.onnx", nodes, *shapes, pick=pick)
     particles = fat_jets.constituents[fat_jets.constituents.pt > 0]
-    particles["d0_error"] = particles.d0Err
-    expected = ak.sum(np.minimum(np.maximum(particles.d0 / particles.d0Err, -5), 5), axis=1)
+    tracks = particles[particles.d0Err > 0]
+    expected = ak.sum(np.minimum(np.maximum(tracks.d0 / tracks.d0Err, -5), 5), axis=1)
     assert_allclose(js.Tagger(**options)(particles), expected, atol=1e-3)

@@ -119,7 +119,11 @@ VOCABULARY: dict[Level, Formulas] = {
     "jet": _JET,
     "constituents": {
         **_RELATIVE,
-        **{f"track_{name}": (name, "nan") for name in ("d0", "dz", "d0_error", "dz_error")},
+        **{f"track_{name}": (name, "nan") for name in ("d0", "dz")},
+        **{
+            f"track_{name}_error": (f"{name}_error", f"where(d0Err > 0, {name}Err, nan)", "nan")
+            for name in ("d0", "dz")
+        },
         "em_fraction_or_nan": ("em_fraction", "nan"),
         **{f"pfcand_{name}": formula for name, formula in _CMS_CANDIDATES.items()},
         **{f"part_{name}": formula for name, formula in _JETCLASS.items()},
