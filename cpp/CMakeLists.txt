@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(jetsmith VERSION 0.1.0 LANGUAGES CXX)
+project(jetsmith VERSION 0.2.0 LANGUAGES CXX)
 
 option(JETSMITH_WERROR "Treat compiler warnings as errors" OFF)
 set(JETSMITH_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")

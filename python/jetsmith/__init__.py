@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from jetsmith.tagging import Tagger as Tagger
     from jetsmith.train import omnifold as omnifold
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that `import jetsmith` costs nothing.
 _HOMES = {
