@@ -17,7 +17,7 @@ set_target_properties(jetsmith PROPERTIES LINKER_LANGUAGE CXX INSTALL_RPATH ${fa
 
 set(component COMPONENT library ${on_request})
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jetsmith)
-write_basic_package_version_file(jetsmithConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(jetsmithConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS jetsmith EXPORT jetsmith LIBRARY ${component}
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE ${component})
