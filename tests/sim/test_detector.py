@@ -242,6 +242,11 @@ def test_a_bad_particle_is_named(change, message):
         js.simulate(ak.with_field(events, [7], "entry"))
 
 
+def test_the_code_without_an_absolute_value_is_refused():
+    with pytest.raises(ValueError, match="PDG code -2147483648"):
+        js.simulate(events_of([particle(211, 5) | {"pdg_id": -(2**31)}]))
+
+
 def test_odd_records_do_no_harm():
     loop = [particle(111, 5, status=2, mother=1), particle(111, 5, status=2, mother=0)]
     extremes = [

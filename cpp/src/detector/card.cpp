@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <jetsmith/detector.hpp>
+#include <limits>
 
 namespace jetsmith::detector {
 namespace {
@@ -58,6 +59,9 @@ void Truth::check() const {
         pdg_id.size(), status.size(), mother.size()}) {
     require(size == rows, "the columns of the generator record differ in length");
   }
+  // This one integer has no absolute value.
+  require(std::ranges::find(pdg_id, std::numeric_limits<std::int32_t>::min()) == pdg_id.end(),
+          "the generator record has the PDG code -2147483648, which is no particle's");
   if (offsets.empty()) return;
   require(offsets.front() >= 0 && std::ranges::is_sorted(offsets) &&
               static_cast<std::size_t>(offsets.back()) <= rows,
