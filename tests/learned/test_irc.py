@@ -108,3 +108,10 @@ def test_misuse_is_refused():
         irc_safety(lambda p: ak.flatten(antikt(p)), EVENTS)
     with pytest.raises(TypeError, match="must return an array"):
         irc_safety(len, EVENTS)
+
+
+def test_one_jet_for_each_event_is_compared_within_its_event():
+    alone = irc_safety(lambda p: ak.firsts(antikt(p)), EVENTS)
+    listed = irc_safety(lambda p: antikt(p)[:, :1], EVENTS)
+    assert listed.soft.shifts.any()
+    assert_allclose(alone.soft.shifts, listed.soft.shifts)

@@ -118,7 +118,10 @@ def _result_of(function: Callable[[ak.Array], Any], events: ak.Array) -> ak.Arra
 
 def _largest_shifts(before: ak.Array, after: ak.Array, min_pt: float) -> Floats:
     if "constituents" in before.fields or {"pt", "eta", "phi"} <= set(before.fields):
-        falling = [ak.sort(jets["pt"], ascending=False) for jets in (before, after)]
+        falling = [  # with one jet for each event, sorting would mix the events
+            ak.sort(jets["pt"], ascending=False) if jets.ndim > 1 else jets["pt"]
+            for jets in (before, after)
+        ]
         event, old, new = _side_by_side(*falling, absent=0.0)
         counted = (np.maximum(old, new) >= min_pt) & (old != new)
         with np.errstate(divide="ignore", invalid="ignore"):
