@@ -113,3 +113,13 @@ def test_images_are_made_a_block_at_a_time(tmp_path, jets):
     tracemalloc.stop()
     assert peak < 50e6
     assert_allclose(scores[-20:], js.images(many[-20:], pixels=100).sum(axis=(1, 2, 3)), rtol=1e-5)
+
+
+def test_a_jet_whose_constituents_are_missing_scores_nan(jet_echo):
+    tagger, jets = jet_echo("tau21", "ptd"), random_jets(4)
+    present = np.arange(4) != 1
+    found = as_matrix(
+        tagger(ak.with_field(jets, ak.mask(jets.constituents, present), "constituents"))
+    )
+    assert np.isnan(found[1]).all()
+    assert_array_equal(found[present], as_matrix(tagger(jets))[present])

@@ -17,7 +17,7 @@ from jetsmith.jets.lists import ParticleLists, flatten
 from jetsmith.jets.nesting import Nesting, offsets_of, unnest
 from jetsmith.jets.observables import Observable, observe
 from jetsmith.jets.records import with_info
-from jetsmith.support.arrays import Indices
+from jetsmith.support.arrays import Indices, as_floats
 from jetsmith.support.expressions import Expression
 from jetsmith.support.imports import import_vector
 from jetsmith.support.names import unknown_name
@@ -264,7 +264,10 @@ class JetScope(Scope):
         return self._subjets[count]
 
     def _observed(self, observable: Observable) -> Values:
-        return np.asarray(self._observables.layout.content(observable.column).data)
+        layout = self._observables.layout
+        if layout.is_option:  # some jets' constituents are missing
+            return as_floats(self._observables[observable.column])
+        return np.asarray(layout.content(observable.column).data)
 
     @cached_property
     def _observables(self) -> ak.Array:
