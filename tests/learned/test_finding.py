@@ -118,3 +118,14 @@ def test_the_three_levels_see_the_same_visible_momentum():
         js.sim.particles_at(generated, "detector")
     with pytest.raises(ValueError, match="the parton level needs final_partons"):
         js.sim.particles_at(events[["particles"]], "parton")
+
+
+def test_masked_events_and_padded_partons_come_with_their_weights_and_references():
+    jets, partons = sample(60, 6)
+    present, weights = np.arange(60) % 3 > 0, ak.Array(np.linspace(1, 2, 60))
+    expected = jet_finding(jets[present], partons[present], weights=weights[present])
+    masked = ak.mask(ak.pad_none(partons, 3), present)
+    for given in (ak.mask(weights, present), np.ma.masked_array(weights, ~present)):
+        found = jet_finding(ak.mask(jets, present), masked, weights=given)
+        assert found.f1(0) == pytest.approx(expected.f1(0))
+        assert found.response(0, masked.pt).value == expected.response(0).value

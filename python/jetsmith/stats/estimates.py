@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import awkward as ak
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -103,8 +104,10 @@ def ratio_of_sums(
 
 
 def event_weights(weights: ArrayLike | None, events: int) -> NDArray[np.float64]:
-    """One finite weight for each event; 1 if there are none."""
-    values = np.ones(events) if weights is None else np.array(weights, np.float64)
+    """One finite weight for each event; 1 if there are none, and 0 where one is masked."""
+    if isinstance(weights, ak.Array):
+        weights = ak.fill_none(weights, 0)
+    values = np.ones(events) if weights is None else np.array(np.ma.filled(weights, 0), np.float64)
     if values.shape != (events,):
         raise ValueError(f"{events} events need as many weights, not the shape {values.shape}")
     if not np.isfinite(values).all():

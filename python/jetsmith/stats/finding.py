@@ -107,7 +107,10 @@ class JetFinding:
     ) -> Estimate:
         true = self.parton_pt
         if reference is not None:
-            true = ak.to_numpy(ak.ravel(ak.fill_none(ak.Array(reference), math.nan)))
+            given = ak.Array(reference)
+            true = ak.to_numpy(ak.ravel(ak.fill_none(given, math.nan)))
+            if len(true) > len(self.parton_pt):  # None stands where the partons have it too
+                true = ak.to_numpy(ak.flatten(given, axis=None))
         if len(true) != len(self.parton_pt):
             raise ValueError(f"reference has {len(true)} values for {len(self.parton_pt)} partons")
         used = np.flatnonzero((self.matched_pt >= min_pt) & (true > 0))
