@@ -125,6 +125,13 @@ def test_a_pythia_command_file_loads_nothing(tmp_path, line):
         js.generate(path, 1)
 
 
+def test_a_pythia_switch_that_only_mentions_a_plugin_is_taken(tmp_path):
+    (path := tmp_path / "process.cmnd").write_text(
+        "HardQCD:all = on\nPhaseSpace:pTHatMin = 50\nMerging:useShowerPlugin = off\n"
+    )
+    assert len(js.generate(path, 1)) == 1
+
+
 FORMULA = {"nodetype": "formula", "parser": "TFormula", "expression": "[0]*x", "variables": ["x"]}
 BINS = {"nodetype": "multibinning", "edges": [[0, 1]] * 2, "content": [1.0], "flow": "clamp"}
 

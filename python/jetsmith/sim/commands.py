@@ -31,7 +31,7 @@ def without_comments(lines: Iterable[str]) -> tuple[str, ...]:
 def check_harmless(command: str) -> None:
     """A command file must not run code, and must say all that decides its events."""
     key = re.split(r"[\s=+]", command.lower(), maxsplit=1)[0]
-    if "plugin" in key:
+    if "plugins" in key:
         raise ValueError(
             f"the Pythia command {command!r} would load a library, which a command file may not; "
             "run Pythia itself, and give jetsmith the HepMC file"
