@@ -68,3 +68,10 @@ def test_generator_jets_need_a_detector_for_every_input(run, files):
     objects = {"true": {"collection": "generator_jets", "match": 0.2}}
     with pytest.raises(ValueError, match="keep_existing"):
         run(ANALYSIS | {"objects": objects}, files)
+
+
+def test_generator_jets_of_events_that_are_simulated_already_are_refused(generated, run, tmp_path):
+    path = write_events(tmp_path / "seen.root", js.simulate(generated[:2]))
+    objects = {"true": {"collection": "generator_jets", "match": 0.2}}
+    with pytest.raises(ValueError, match="from before any detector"):
+        run({"detector": {}, "jets": {"radius": 0.4}, "objects": objects}, path)

@@ -62,6 +62,11 @@ class Events:
         if name not in self._objects:
             table = self.tables[name]
             if table.collection == GENERATOR_JETS and self.clustering:
+                if "generator_particles" not in self.array.fields:
+                    raise ValueError(
+                        f"{GENERATOR_JETS} need events from before any detector, "
+                        "but these have been through one already"
+                    )
                 lists = self.clustering.apply(
                     self.array["generator_particles"], threads=self.threads
                 )
