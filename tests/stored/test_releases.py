@@ -60,6 +60,15 @@ def test_a_stored_analysis_writes_what_it_did(release, tmp_path):
     assert ak.almost_equal(now[then.fields], then, rtol=1e-5)
 
 
+def test_scale_factors_that_disagree_on_their_input_are_called_damaged(release, tmp_path):
+    document = json.loads((release / "scale_factors.json").read_text())
+    untagged = json.dumps(document["corrections"][1]).replace('"pt"', '"other"')
+    document["corrections"][1] = json.loads(untagged)
+    (tmp_path / "altered.json").write_text(json.dumps(document))
+    with pytest.raises(ValueError, match="damaged: untagged takes 'other'"):
+        READERS["scale_factors.json"](tmp_path / "altered.json")
+
+
 def test_a_stored_card_keeps_its_changes(release):
     assert load_card(str(release / "card.toml")).solenoid.field == 3
 

@@ -84,7 +84,10 @@ class Stored:
     def _evaluate(self, name: str, inputs: Mapping[str, Any]) -> Floats:
         """A correction at the inputs that it takes; NaN where one of them is."""
         correction = self._corrections[name]
-        given = [inputs[variable.name] for variable in correction.inputs]
+        names = [variable.name for variable in correction.inputs]
+        if unknown := set(names) - inputs.keys():
+            raise ValueError(f"the file of {self.KIND} is damaged: {name} takes {min(unknown)!r}")
+        given = [inputs[variable] for variable in names]
         defined = ~np.any([np.isnan(v) for v in given if not isinstance(v, str)], axis=0)
         values = np.full(defined.shape, np.nan)
         if defined.any():
