@@ -52,6 +52,7 @@ COMMANDS = [
     ("run, dijets", f"run {EXAMPLE} {{size}}-dijets.root -o out.root", "dijets"),
     ("run quark-gluon", "run quark-gluon {size}-dijets.root -o out.root", "dijets"),
     ("run top", "run top {size}-dijets.root -o out.root", "dijets"),
+    ("run learned", "run learned {size}-dijets.root -o out.root", "dijets"),
     ("run strange", "run strange {size}-strange.root -o out.root", "strange"),
     ("merge", "merge {size}-sharded.root -o out.root", None),
     ("emd", f"emd {{size}}-dijets.root --analysis {EXAMPLE} --max-jets 300 -o out.npz", "dijets"),

@@ -199,6 +199,8 @@ WORKLOADS = [
     Workload("`cluster`, ρ subtracted", "FastJet",
              call(js.cluster, "particles", radius=0.4, min_pt=10, max_abs_eta=2, subtract_rho=True),
              jets_of("subtract", "antikt", 0.4, 10, 2, 2.8, 2.5, 0.55), most_events=4),
+    Workload("`cluster`, learned", "bare FastJet",
+             call(js.cluster, "particles", algorithm="learned", min_pt=5), antikt, most_events=64),
     Workload("`ghost_associate`", "bare FastJet, no ghosts",
              call(js.ghost_associate, "jets", "tracks", "particles"), antikt),
     Workload("`soft_killer`", "SoftKiller", call(js.soft_killer, "particles"), soft_killer,
