@@ -65,7 +65,7 @@ def test_scale_factors_that_disagree_on_their_input_are_called_damaged(release, 
     untagged = json.dumps(document["corrections"][1]).replace('"pt"', '"other"')
     document["corrections"][1] = json.loads(untagged)
     (tmp_path / "altered.json").write_text(json.dumps(document))
-    with pytest.raises(ValueError, match="damaged: untagged takes 'other'"):
+    with pytest.raises(ValueError, match="damaged: tagged takes 'pt'"):
         READERS["scale_factors.json"](tmp_path / "altered.json")
 
 
