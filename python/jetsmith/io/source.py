@@ -53,6 +53,7 @@ class Source:
         self._settings = settings
         self._prefers_jets = bool(stored)
         self._requests: dict[tuple[str, ...] | None, Request] = {}
+        self._columns: dict[str, list[str]] = {}
         with self.naming_the_file():
             self.reader = recognise(table, settings, None if isinstance(stored, bool) else stored)
             self._header_branches = {
@@ -130,10 +131,12 @@ class Source:
         return ak.Array(to_layout(Records(events)), behavior=VECTOR_BEHAVIOR)
 
     def _columns_of(self, wanted: Fields) -> list[str]:
-        nothing = Chunk(self.table, 0, 0)  # reading it tells which columns the fields come from
-        for name in (name for name in wanted if "." not in name):
-            self._collection(name, nothing, wanted)
-        return nothing.names_read
+        if (key := repr(wanted)) not in self._columns:
+            nothing = Chunk(self.table, 0, 0)  # reading it tells which columns the fields come from
+            for name in (name for name in wanted if "." not in name):
+                self._collection(name, nothing, wanted)
+            self._columns[key] = nothing.names_read
+        return self._columns[key]
 
     def _events(self, chunk: Chunk, request: Request) -> dict[str, Any]:
         events = self._header(chunk)

@@ -67,7 +67,11 @@ def fit_clustering(
     **options
         Those of `ClusteringSettings`, such as `safe`, `ghosts`, `irc` and `epochs`.
     """
-    settings = _checked(options, output)
+    settings = ClusteringSettings.parse(options)
+    check_output(output)
+    # Whatever is not installed is reported now, and not after the training.
+    for module in ("torch", "lgatr", "onnx", "onnxscript"):
+        require(module, extra="train")
     threads = thread_count(threads)
     from jetsmith.train.clustering.export import check_file, read_parameters, write_network
     from jetsmith.train.clustering.learner import ClusteringLearner
@@ -85,32 +89,15 @@ def fit_clustering(
         state = learn(settings, learner, checkpoint, progress, first)
         [history], [best] = state.history, state.best
         passes = len(history) * len(learner.training[: settings.epoch_events])
-        record = _record(settings) | {"events": counts, "passes": passes}
-        record["start"] = start and Path(start).name
+        record = {
+            "settings": settings.model_dump(mode="json", exclude_unset=True),
+            "jetsmith": jetsmith.__version__,
+            "events": counts,
+            "passes": passes,
+            "start": start and Path(start).name,
+        }
         write_network(settings, best, workspace.draft(), record)
         check_file(settings, best, workspace.draft(), events.particles[learner.validation[0]])
         workspace.publish(workspace.draft())
         checkpoint.remove()
     return ClusteringFit(settings, counts, history, passes)
-
-
-def export_untrained(output: str | PathLike[str], **options: Any) -> None:
-    """Write the network of these `ClusteringSettings` with random parameters, to time it."""
-    settings = _checked(options, output)
-    from jetsmith.train.clustering.export import write_network
-
-    write_network(settings, {}, Path(output), _record(settings) | {"passes": 0})
-
-
-def _checked(options: Mapping[str, Any], output: str | PathLike[str]) -> ClusteringSettings:
-    """Whatever is not installed is reported now, and not after the training."""
-    settings = ClusteringSettings.parse(options)
-    check_output(output)
-    for module in ("torch", "lgatr", "onnx", "onnxscript"):
-        require(module, extra="train")
-    return settings
-
-
-def _record(settings: ClusteringSettings) -> dict[str, Any]:
-    given = settings.model_dump(mode="json", exclude_unset=True)
-    return {"settings": given, "jetsmith": jetsmith.__version__}
